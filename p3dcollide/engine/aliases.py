@@ -1,0 +1,14 @@
+"""The Python meaning of each ctypedef in _compiled.pyx."""
+
+from typing import TypeAlias
+
+Int: TypeAlias = int
+Bits: TypeAlias = int
+Flag: TypeAlias = bool
+Vec: TypeAlias = tuple[float, float, float]
+Box: TypeAlias = tuple[Vec, Vec]  # lowest and highest corner
+Pose: TypeAlias = tuple[Vec, Vec, Vec, Vec]  # the images of the three axes, then of the origin
+Floats: TypeAlias = "memoryview[float]"
+Singles: TypeAlias = "memoryview[float]"
+Ints: TypeAlias = "memoryview[int]"
+Bytes: TypeAlias = "memoryview[int]"

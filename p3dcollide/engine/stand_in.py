@@ -1,0 +1,37 @@
+"""What `import cython` means to the uncompiled engine and to mypy, so neither needs Cython."""
+
+import builtins
+from collections.abc import Callable
+from typing import TypeVar
+
+__all__ = [
+    "ccall",
+    "cclass",
+    "cfunc",
+    "compiled",
+    "declare",
+    "double",
+    "exceptval",
+    "final",
+    "inline",
+]
+
+_T = TypeVar("_T")
+
+compiled: bool = False
+double = builtins.float
+
+
+def _unchanged(target: _T, /) -> _T:
+    return target
+
+
+ccall = cclass = cfunc = final = inline = _unchanged
+
+
+def exceptval(*, check: bool) -> Callable[[_T], _T]:
+    return _unchanged
+
+
+def declare(kind: object, value: _T, /) -> _T:
+    return value

@@ -1,0 +1,1 @@
+from p3dcollide.engine.stand_in import *  # noqa: F403
