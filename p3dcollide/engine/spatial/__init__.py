@@ -1,0 +1,1 @@
+"""Shapes, trees, and everything that looks at many pieces: queries and pair finding."""

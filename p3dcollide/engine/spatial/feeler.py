@@ -1,0 +1,187 @@
+"""Finds what a mover touches, and what it would hit. Bodies and the public sweep share this."""
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Flag, Int, Vec
+    from ..geometry.cast import Caster
+    from ..geometry.convex import Convex
+    from ..geometry.tolerances import INF, SINGLE_NOISE, SKIN_NOISE
+    from ..geometry.vec import ZERO, dot, grown, is_zero, length, neg, sub
+    from .item import NO_ITEM, Item
+    from .mover import Mover, Passage
+    from .placement import NOWHERE, Pieces
+    from .space import Nearby, Space
+    from .touch import Touch
+
+
+@cython.final
+@cython.cclass
+class Feeler:
+    nearby: Nearby
+    pieces: Pieces
+    caster: Caster
+    hit: Touch  # the answer of the last sweep
+
+    def __init__(self, space: Space) -> None:
+        self.nearby = Nearby(space)
+        self.pieces = Pieces()
+        self.caster = Caster(space.frame.depth)
+        self.hit = Touch()
+
+    @cython.cfunc
+    def release(self) -> None:
+        self.hit.clear()
+        self.pieces.placement = NOWHERE
+        self.nearby.item = NO_ITEM
+
+    @cython.cfunc
+    def gather(self, mover: Mover) -> None:
+        """Lists the pieces within the mover's skin that could block it, nearest first."""
+        mover.forget_touches()
+        if mover.passages and not mover.keeps_passages:
+            mover.passages.clear()
+        for passage in mover.dropping:
+            passage.is_fresh = False
+        reach = mover.skin * (1.0 + SKIN_NOISE)
+        for part in mover.parts:
+            self.nearby.near(part.box)
+            while self.nearby.next(reach):
+                if mover.is_blocked_by(part, self.nearby.item):
+                    self.gather_item(mover, part, self.nearby.item, reach)
+        if mover.dropping and mover.only is NO_ITEM:
+            mover.dropping = [passage for passage in mover.dropping if passage.is_fresh]
+        if mover.passages:
+            self.drop_passed(mover)
+        if mover.touch_count > 1:
+            self.hide_seams(mover)
+
+    @cython.cfunc
+    def gather_item(self, mover: Mover, part: Item, item: Item, reach: float) -> None:
+        pieces = self.pieces
+        caster = self.caster
+        pieces.near(item, part.box)
+        while pieces.next(reach):
+            gap = caster.gap(part.piece, pieces.piece, ZERO, reach)
+            if gap > reach:
+                continue
+            entered = gap < -2.0 * mover.slack
+            if item.settings.is_one_way or pieces.facet.one_way:
+                level = pieces.piece.height(item.one_way_direction)
+                if mover.is_dropping(item, level) or entered:
+                    mover.passages.append(Passage(item, level))
+                    continue
+                if not item.faces(caster.normal):
+                    continue
+            if self.lets_through(part, item) and (entered or not part.faces(neg(caster.normal))):
+                continue
+            touch = mover.new_touch()
+            touch.record(item, pieces, gap, caster.normal, caster.point)
+            touch.part = part
+            at = mover.touch_count - 1
+            while at > 0 and mover.touches[at - 1].value > gap:
+                mover.touches[at] = mover.touches[at - 1]
+                at -= 1
+            mover.touches[at] = touch
+
+    @cython.cfunc
+    @cython.inline
+    def lets_through(self, part: Item, item: Item) -> Flag:
+        """Whether the moving part is the one-way side of this pair."""
+        return part.settings.is_one_way and item.mover is not None and item.mover.is_pushable
+
+    @cython.cfunc
+    def drop_passed(self, mover: Mover) -> None:
+        kept: Int = 0
+        for index in range(mover.touch_count):
+            touch = mover.touches[index]
+            if touch.is_one_way and mover.is_passing(touch.item, touch.piece):
+                touch.clear()
+            else:
+                mover.touches[index] = mover.touches[kept]
+                mover.touches[kept] = touch
+                kept += 1
+        mover.touch_count = kept
+
+    @cython.cfunc
+    def hide_seams(self, mover: Mover) -> None:
+        for index in range(mover.touch_count - 1, -1, -1):
+            touch = mover.touches[index]
+            touch.is_hidden = self.is_covered(mover, touch)
+        # What hid a touch may have been hidden since.
+        for index in range(mover.touch_count):
+            touch = mover.touches[index]
+            touch.is_hidden = touch.is_hidden and self.is_covered(mover, touch)
+
+    @cython.cfunc
+    def is_covered(self, mover: Mover, touch: Touch) -> Flag:
+        for index in range(mover.touch_count):
+            other = mover.touches[index]
+            if other is touch or other.is_hidden or other.part is not touch.part:
+                continue
+            # Faces that can part ways each count, even where they are flush now.
+            if (
+                other.item.mover is not touch.item.mover
+                and dot(other.normal, touch.normal) > 1.0 - SINGLE_NOISE
+            ):
+                continue
+            if other.covers(touch.piece, mover.slack):
+                return True
+        return False
+
+    @cython.cfunc
+    def sweep(self, mover: Mover, motion: Vec, spread: float = 0.0) -> float:
+        """The share of a motion that is free, or INF. The mover's touches must be up to date.
+
+        `spread` is the farthest that any other mover is about to move.
+        """
+        self.hit.value = INF
+        for part in mover.parts:
+            self.nearby.cast(grown(part.box, mover.rest + spread), motion)
+            while self.nearby.next(min(self.hit.value + SINGLE_NOISE, 1.0)):
+                item = self.nearby.item
+                relative = motion if item.mover is None else sub(motion, item.mover.motion)
+                if not is_zero(relative) and mover.is_blocked_by(part, item):
+                    self.sweep_item(mover, part, item, relative)
+        return self.hit.value
+
+    @cython.cfunc
+    def sweep_item(self, mover: Mover, part: Item, item: Item, motion: Vec) -> None:
+        pieces = self.pieces
+        caster = self.caster
+        hit = self.hit
+        speed = length(motion)
+        tie = mover.slack / max(speed, mover.slack)
+        pieces.cast(item, grown(part.box, mover.rest), motion)
+        while pieces.next(min(hit.value + tie, 1.0)):
+            if self.is_out_of_reach(mover, part, pieces.piece, motion, speed):
+                continue
+            time = caster.sweep(part.piece, pieces.piece, ZERO, motion, mover.rest, min(hit.value + tie, 1.0))
+            if time == INF:
+                continue
+            entered = caster.first_gap < -2.0 * mover.slack
+            if mover.ignores_entered and caster.first_gap < -SKIN_NOISE * mover.skin:
+                continue
+            if item.settings.is_one_way or pieces.facet.one_way:
+                if entered or not item.faces(caster.normal) or mover.is_passing(item, pieces.piece):
+                    continue
+            if self.lets_through(part, item) and (entered or not part.faces(neg(caster.normal))):
+                continue
+            if hit.offer(item, pieces, time, caster.normal, caster.point, tie, mover.slack):
+                hit.part = part
+                hit.is_inside = entered
+
+    @cython.cfunc
+    def is_out_of_reach(self, mover: Mover, part: Item, piece: Convex, motion: Vec, speed: float) -> Flag:
+        """Whether the piece is behind a plane that the part touches and is not moving into."""
+        for index in range(mover.touch_count):
+            touch = mover.touches[index]
+            if (
+                touch.is_hidden
+                or touch.part is not part
+                or dot(touch.normal, motion) < -2.0 * SINGLE_NOISE * speed
+            ):
+                continue
+            if touch.covers(piece, mover.slack + max(touch.value - mover.rest, 0.0)):
+                return True
+        return False

@@ -1,0 +1,145 @@
+"""The gap between two placed shapes of any kind, and rays against one."""
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Box, Flag, Vec
+    from ..geometry.cast import Caster, TriangleRay
+    from ..geometry.convex import Convex
+    from ..geometry.pose import map_point, map_vector
+    from ..geometry.tolerances import INF, SINGLE_NOISE, TOUCH
+    from ..geometry.vec import ZERO, along, cross, dot, facing, magnitude, neg, sub, unit
+    from .item import Item
+    from .placement import NOWHERE, Pieces
+    from .shapes import Frame
+    from .sources import Source
+    from .touch import Touch
+
+
+@cython.final
+@cython.cclass
+class Gauge:
+    frame: Frame
+    caster: Caster
+    pieces: Pieces
+    outer: Pieces
+    ray: TriangleRay
+    best: Touch  # the last answer
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self.caster = Caster(frame.depth)
+        self.pieces = Pieces()
+        self.outer = Pieces()
+        self.ray = TriangleRay()
+        self.best = Touch()
+
+    @cython.cfunc
+    def release(self) -> None:
+        self.best.clear()
+        self.pieces.placement = self.outer.placement = NOWHERE
+
+    @cython.cfunc
+    def between(self, a: Item, b: Item, limit: float, one_way_slack: float = -1.0) -> float:
+        """The gap to the nearest or deepest piece, or INF if that is over `limit`.
+
+        `best.normal` then moves `a` away from `b`, and `best.point` is on `b`. With a slack of zero
+        or more, one-way pieces of `b` count only where they would block `a`.
+        """
+        best = self.best
+        best.value = INF
+        if a.is_void() or b.is_void():
+            return INF
+        if a.source is None:
+            self.measure(a.piece, a.box, b, limit, one_way_slack)
+        elif b.source is None:
+            self.measure(b.piece, b.box, a, limit, -1.0)
+            if best.value < INF:
+                best.point = along(best.point, best.normal, best.value)
+                best.normal = neg(best.normal)
+        else:
+            self.outer.near(a, b.box)
+            while self.outer.next(max(min(limit, best.value), 0.0)):
+                self.measure(self.outer.piece, self.outer.piece.bounds(), b, limit, -1.0)
+        return best.value
+
+    @cython.cfunc
+    def measure(self, piece: Convex, box: Box, item: Item, limit: float, one_way_slack: float) -> None:
+        caster = self.caster
+        pieces = self.pieces
+        best = self.best
+        pieces.near(item, box)
+        while pieces.next(max(min(limit, best.value), 0.0)):
+            gap = caster.gap(piece, pieces.piece, ZERO, max(min(limit, best.value), 0.0))
+            if 0.0 < gap <= caster.tolerance:
+                gap = 0.0
+            if gap > limit:
+                continue
+            if one_way_slack >= 0.0 and (item.settings.is_one_way or pieces.facet.one_way):
+                if gap < -one_way_slack or not item.faces(caster.normal):
+                    continue
+            best.offer(item, pieces, gap, caster.normal, caster.point, caster.tolerance, caster.tolerance)
+
+    @cython.cfunc
+    def cast_ray(self, item: Item, origin: Vec, direction: Vec, limit: float, one_way: Flag = True) -> None:
+        """Improves on `best` with a nearer hit on this item. The direction is of unit length."""
+        source = item.source
+        if source is not None and not source.is_filled and not self.frame.is_flat():
+            self.ray_triangles(item, source, origin, direction, limit, one_way)
+            return
+        caster = self.caster
+        pieces = self.pieces
+        best = self.best
+        tie = TOUCH * (magnitude(origin) + 1.0)
+        pieces.cast(item, (origin, origin), direction)
+        while pieces.next(min(limit, best.value + tie)):
+            time = caster.ray(pieces.piece, origin, direction, min(limit, best.value + tie))
+            inside = time == 0.0 and caster.first_gap < 0.0
+            if source is not None and source.is_filled and self.frame.is_flat() and caster.first_gap == 0.0:
+                # The border between two pieces is the inside of the shape.
+                inside = time == 0.0 or dot(caster.normal, direction) < 2.0 * SINGLE_NOISE
+            if inside:
+                time = 0.0
+            if time == INF:
+                continue
+            if one_way and (item.settings.is_one_way or pieces.facet.one_way):
+                if inside or not item.faces(caster.normal):
+                    continue
+            normal = neg(direction) if inside else caster.normal
+            if best.offer(item, pieces, time, normal, origin, 0.0 if inside else tie, tie + caster.tolerance):
+                best.is_inside = inside
+
+    @cython.cfunc
+    def ray_triangles(
+        self, item: Item, source: Source, origin: Vec, direction: Vec, limit: float, one_way: Flag
+    ) -> None:
+        """Works in the mesh's own space, unless its pose is singular."""
+        pieces = self.pieces
+        facet = pieces.facet
+        best = self.best
+        pose = item.pose
+        if item.is_regular:
+            self.ray.aim(map_point(item.inverse, origin), map_vector(item.inverse, direction))
+        else:
+            self.ray.aim(origin, direction)
+        pieces.cast(item, (origin, origin), direction)
+        while pieces.next_facet(source, min(limit, best.value)):
+            if item.is_regular:
+                time = self.ray.meet(facet.a, facet.b, facet.c)
+            else:
+                time = self.ray.meet(
+                    map_point(pose, facet.a), map_point(pose, facet.b), map_point(pose, facet.c)
+                )
+            if time >= best.value or time > limit:
+                continue
+            normal = cross(map_vector(pose, sub(facet.b, facet.a)), map_vector(pose, sub(facet.c, facet.a)))
+            normal = facing(unit(normal, direction), neg(direction))
+            if one_way and item.settings.is_one_way and not item.faces(normal):
+                continue
+            best.item = item
+            best.value = time
+            best.normal = normal
+            best.index = facet.index
+            best.is_inside = False
+            best.piece.set_ball(along(origin, direction, time), 0.0)
+            best.level = -INF

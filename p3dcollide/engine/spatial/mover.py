@@ -1,0 +1,139 @@
+"""A set of convex parts that moves as one, and what it is touching."""
+
+import cython
+
+if not cython.compiled:
+    from math import fabs
+    from typing import Optional
+
+    from ..aliases import Flag, Int, Vec
+    from ..geometry.buffers import Points
+    from ..geometry.convex import Convex
+    from ..geometry.tolerances import SKIN_REST, SKIN_SLACK
+    from ..geometry.vec import ZERO
+    from .item import NO_ITEM, Filter, Item
+    from .touch import Touch
+
+
+@cython.final
+@cython.cclass
+class Passage:
+    """A one-way piece that a mover is going through."""
+
+    item: Item
+    level: float  # how far the piece reaches in its blocking direction
+    is_fresh: Flag
+
+    def __init__(self, item: Item, level: float) -> None:
+        self.item = item
+        self.level = level
+        self.is_fresh = True
+
+
+@cython.cclass
+class Mover:
+    items: list[Item]  # everything that goes along, triggers too
+    parts: list[Item]  # those that things block
+    skin: float  # it touches what is this near
+    rest: float  # it stops this far from things
+    slack: float  # surfaces this near one plane are flush
+    filter: Optional[Filter]  # a query's; otherwise each part goes by its mask
+    is_pushable: Flag
+
+    touches: list[Touch]  # only the first `touch_count` are in use
+    touch_count: Int
+    support: Item  # what it stands on
+    passages: list[Passage]
+    dropping: list[Passage]
+    keeps_passages: Flag
+
+    motion: Vec  # what it is about to move by, while several move at once
+    trail: Points  # where it has been in this step, as offsets from the start
+    travel: Vec
+    # These limit what blocks it, for a moment.
+    only: Item
+    ignored: list[Item]
+    ignores_displaced: Flag
+    ignores_entered: Flag
+
+    def __init__(self, skin: float) -> None:
+        self.items = []
+        self.parts = []
+        self.skin = skin
+        self.rest = SKIN_REST * skin
+        self.slack = SKIN_SLACK * skin
+        self.filter = None
+        self.touches = []
+        self.touch_count = 0
+        self.support = self.only = NO_ITEM
+        self.passages = []
+        self.dropping = []
+        self.ignored = []
+        self.is_pushable = self.keeps_passages = self.ignores_displaced = self.ignores_entered = False
+        self.motion = self.travel = ZERO
+        self.trail = Points()
+
+    @cython.final
+    @cython.cfunc
+    def is_blocked_by(self, part: Item, item: Item) -> Flag:
+        if self.filter is not None:
+            return self.filter.admits(item)
+        if item.mover is self or item.settings.is_trigger or not part.notices(item):
+            return False
+        if self.only is not NO_ITEM:
+            return item is self.only
+        if self.ignored and item in self.ignored:
+            return False
+        if item.mover is not None and item.mover.is_pushable:
+            # A block is not stopped by a body that it pushes; that body sees to their contact.
+            return self.is_pushable or not item.notices(part)
+        return not (self.ignores_displaced and item.is_displaced)
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def holds(self, touch: Touch) -> Flag:
+        """Whether a touch is near enough to forbid any approach."""
+        return not touch.is_hidden and touch.value <= self.rest + 2.0 * self.slack
+
+    @cython.final
+    @cython.cfunc
+    def new_touch(self) -> Touch:
+        if self.touch_count == len(self.touches):
+            self.touches.append(Touch())
+        self.touch_count += 1
+        return self.touches[self.touch_count - 1]
+
+    @cython.final
+    @cython.cfunc
+    def forget_touches(self) -> None:
+        for index in range(self.touch_count):
+            self.touches[index].clear()
+        self.touch_count = 0
+
+    @cython.final
+    @cython.cfunc
+    def is_passing(self, item: Item, piece: Convex) -> Flag:
+        """Whether a one-way piece is one that it has entered, or lies flush with such a one."""
+        for passage in self.passages:
+            if (
+                passage.item is item
+                and item is not self.support
+                and (item.source is None or not item.source.is_tiled)
+            ):
+                return True
+            direction = passage.item.one_way_direction
+            if item.faces(direction) and fabs(piece.height(direction) - passage.level) <= self.slack:
+                return True
+        return False
+
+    @cython.final
+    @cython.cfunc
+    def is_dropping(self, item: Item, level: float) -> Flag:
+        for passage in self.dropping:
+            is_tiled = item.source is not None and item.source.is_tiled
+            if passage.item is item and (not is_tiled or fabs(level - passage.level) <= self.skin):
+                passage.is_fresh = True
+                return True
+        return False

@@ -1,0 +1,310 @@
+"""Keeps the list of touching pairs, looking only at items that changed."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Optional
+
+    from ..aliases import Box, Flag, Int, Vec
+    from ..geometry.buffers import Points
+    from ..geometry.tolerances import INF, SKIN_NOISE
+    from ..geometry.vec import (
+        ZERO,
+        add,
+        along,
+        box_center,
+        box_extent,
+        boxes_meet,
+        grown,
+        is_zero,
+        length,
+        merged,
+        neg,
+        shifted,
+        splat,
+        sub,
+    )
+    from .builder import Builder
+    from .item import Item
+    from .measure import Gauge
+    from .space import Nearby, Space
+    from .tree import Tree, rounded_out
+
+
+@cython.final
+@cython.cclass
+class Pair:
+    a: Item  # the one that arrived first
+    b: Item
+    normal: Vec  # moves `a` away from `b`
+    point: Vec  # on `b`
+    gap: float
+    is_fleeting: Flag  # they met on the way, and are apart again
+    is_over: Flag
+    confirmed_at: Int
+    began_at: Int
+    stayed_at: Int
+    slot_a: Int  # where it is in a.pairs
+    slot_b: Int
+    # Whether each side has had its enter event, and so is owed an exit.
+    a_entered: Flag
+    b_entered: Flag
+
+    def __init__(self, a: Item, b: Item, stamp: Int) -> None:
+        self.a = a
+        self.b = b
+        self.normal = self.point = ZERO
+        self.gap = 0.0
+        self.confirmed_at = self.began_at = self.stayed_at = stamp
+        self.is_fleeting = self.is_over = self.a_entered = self.b_entered = False
+        self.slot_a = len(a.pairs)
+        self.slot_b = len(b.pairs)
+        a.pairs.append(self)
+        b.pairs.append(self)
+
+
+@cython.cfunc
+def unlist(item: Item, slot: Int) -> None:
+    last: Pair = item.pairs.pop()
+    if slot < len(item.pairs):
+        item.pairs[slot] = last
+        if last.a is item:
+            last.slot_a = slot
+        else:
+            last.slot_b = slot
+
+
+@cython.cfunc
+def find_pair(a: Item, b: Item) -> Optional[Pair]:
+    for pair in a.pairs if len(a.pairs) <= len(b.pairs) else b.pairs:
+        if (pair.a is a and pair.b is b) or (pair.a is b and pair.b is a):
+            return pair
+    return None
+
+
+@cython.cfunc
+@cython.inline
+def may_pair(a: Item, b: Item) -> Flag:
+    if a is b or (a.mover is not None and a.mover is b.mover) or (a.shape.is_terrain and b.shape.is_terrain):
+        return False
+    return a.notices(b) or b.notices(a)
+
+
+@cython.cfunc
+@cython.inline
+def skin_against(part: Item, item: Item) -> float:
+    """A body touches whatever blocks it from a skin away."""
+    if part.mover is None or part.settings.is_trigger or item.settings.is_trigger or not part.notices(item):
+        return 0.0
+    return part.mover.skin * (1.0 + SKIN_NOISE)
+
+
+@cython.cfunc
+@cython.inline
+def is_swept(item: Item) -> Flag:
+    return (item.mover is not None and item.mover.trail.count > 0) or (
+        item.settings.is_continuous and item.is_displaced
+    )
+
+
+@cython.final
+@cython.cclass
+class PairFinder:
+    space: Space
+    nearby: Nearby
+    gauge: Gauge
+    stamp: Int
+    count: Int
+    begun: list[Pair]
+    ended: list[Pair]
+    revisit: list[Item]
+    route: Points
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.nearby = Nearby(space)
+        self.gauge = Gauge(space.frame)
+        self.stamp = self.count = 0
+        self.begun = []
+        self.ended = []
+        self.revisit = []
+        self.route = Points()
+
+    @cython.cfunc
+    def update(self) -> None:
+        """Adds to `begun` and `ended`."""
+        space = self.space
+        self.stamp += 1
+        for item in self.revisit:
+            space.note_change(item)
+        self.revisit.clear()
+        swept: list[Item] = []
+        for item in space.changed:
+            if item.leaf >= 0:
+                self.pair_in_place(item)
+                if is_swept(item) and not item.is_half_space():
+                    swept.append(item)
+        if swept:
+            self.pair_on_the_way(swept)
+        for item in space.changed:
+            item.is_changed = item.is_new = False
+            for index in range(len(item.pairs) - 1, -1, -1):
+                if item.pairs[index].confirmed_at != self.stamp:
+                    self.end(item.pairs[index])
+        space.changed.clear()
+        self.gauge.release()
+
+    @cython.cfunc
+    def end(self, pair: Pair) -> None:
+        unlist(pair.a, pair.slot_a)
+        unlist(pair.b, pair.slot_b)
+        pair.is_over = True
+        self.count -= 1
+        self.ended.append(pair)
+
+    @cython.cfunc
+    def confirm(self, a: Item, b: Item, gap: float, normal: Vec, point: Vec) -> Pair:
+        if a.serial > b.serial:
+            return self.confirm(b, a, gap, neg(normal), along(point, normal, gap) if gap > -INF else point)
+        pair = find_pair(a, b)
+        if pair is None:
+            pair = Pair(a, b, self.stamp)
+            self.count += 1
+            self.begun.append(pair)
+        pair.confirmed_at = self.stamp
+        pair.is_fleeting = False
+        pair.gap = gap
+        pair.normal = normal
+        pair.point = point
+        return pair
+
+    @cython.cfunc
+    def pair_in_place(self, item: Item) -> None:
+        item.paired_at = self.stamp
+        reach = self.space.widest_skin * (1.0 + SKIN_NOISE)
+        box = grown(item.box, reach)
+        self.nearby.near(box)
+        while self.nearby.next(0.0):
+            other = self.nearby.item
+            if other.paired_at == self.stamp or not boxes_meet(box, other.box) or not may_pair(item, other):
+                continue
+            gap = self.measure(item, other)
+            if gap < INF:
+                best = self.gauge.best
+                if self.goes_first(item, other):
+                    self.confirm(item, other, gap, best.normal, best.point)
+                else:
+                    self.confirm(other, item, gap, best.normal, best.point)
+
+    @cython.cfunc
+    @cython.inline
+    def goes_first(self, a: Item, b: Item) -> Flag:
+        """A body goes before a one-way collider; otherwise the order is fixed, so answers repeat."""
+        if (a.mover is None) != (b.mover is None):
+            return a.mover is not None
+        if a.settings.is_one_way != b.settings.is_one_way:
+            return b.settings.is_one_way
+        return a.serial < b.serial
+
+    @cython.cfunc
+    def measure(self, a: Item, b: Item) -> float:
+        """Their gap if they count as touching, else INF. The contact is that of the one that goes first."""
+        if not self.goes_first(a, b):
+            a, b = b, a
+        skin = skin_against(a, b)
+        slack = 2.0 * a.mover.slack if a.mover is not None and skin > 0.0 else -1.0
+        return self.gauge.between(a, b, max(skin, skin_against(b, a)), slack)
+
+    @cython.cfunc
+    def pair_on_the_way(self, swept: list[Item]) -> None:
+        """Finds what the swept items met between where they were and where they are."""
+        # They can meet each other where neither ends up, so their routes get a tree of their own.
+        routes = Tree(len(swept) if len(swept) > 1 else 0)
+        if len(swept) > 1:
+            builder = Builder(routes, len(swept))
+            for index in range(len(swept)):
+                builder.stage(index, rounded_out(self.trace(swept[index])))
+            builder.rebuild(0, 0)
+        cursor = self.nearby.cursor
+        for item in swept:
+            box = self.trace(item)
+            self.nearby.near(box)
+            while self.nearby.next(0.0):
+                if not is_swept(self.nearby.item) or self.nearby.item.is_half_space():
+                    self.test_route(item, self.nearby.item)
+            cursor.near(routes, box_center(box), box_extent(box), splat(1.0))
+            index = cursor.next(0.0)
+            while index >= 0:
+                self.test_route(item, swept[index])
+                index = cursor.next(0.0)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def whole_move(self, item: Item) -> Vec:
+        move = self.space.frame.flat(item.center_displacement())
+        return move if item.mover is None else add(move, item.mover.travel)
+
+    @cython.cfunc
+    def trace(self, item: Item) -> Box:
+        """Puts an item's route in `route`, as offsets from where it is, and gives the box around it."""
+        self.route.count = 0
+        self.route.append(neg(self.whole_move(item)))
+        if item.mover is not None:
+            for index in range(item.mover.trail.count):
+                self.route.append(sub(item.mover.trail.at(index), item.mover.travel))
+        if not is_zero(self.route.at(self.route.count - 1)):
+            self.route.append(ZERO)
+        box = item.box
+        for index in range(self.route.count):
+            box = merged(box, shifted(item.box, self.route.at(index)))
+        return grown(box, self.space.widest_skin)
+
+    @cython.cfunc
+    def test_route(self, item: Item, other: Item) -> None:
+        if not may_pair(item, other):
+            return
+        known = find_pair(item, other)
+        # A pair that touched when the step began is leaving, not passing.
+        if known is not None and (known.confirmed_at == self.stamp or not known.is_fleeting):
+            return
+        whole = 0.0
+        for index in range(1, self.route.count):
+            whole += length(sub(self.route.at(index), self.route.at(index - 1)))
+        other_move = self.whole_move(other)
+        start = add(self.route.at(0), other_move)
+        done = 0.0
+        for index in range(1, self.route.count):
+            done += length(sub(self.route.at(index), self.route.at(index - 1)))
+            end = along(self.route.at(index), other_move, 1.0 - done / whole if whole > 0.0 else 0.0)
+            if self.meets_between(item, other, start, sub(end, start)):
+                caster = self.gauge.caster
+                self.confirm(item, other, 0.0, caster.normal, caster.point).is_fleeting = True
+                self.revisit.append(item)
+                return
+            start = end
+
+    @cython.cfunc
+    def meets_between(self, item: Item, other: Item, start: Vec, motion: Vec) -> Flag:
+        if is_zero(motion):
+            return False
+        caster = self.gauge.caster
+        own = self.gauge.outer
+        pieces = self.gauge.pieces
+        skin = max(skin_against(item, other), skin_against(other, item))
+        own.cast(item, grown(shifted(other.box, neg(start)), skin), neg(motion))
+        while own.next(1.0):
+            pieces.cast(other, grown(shifted(own.piece.bounds(), start), skin), motion)
+            while pieces.next(1.0):
+                if caster.sweep(own.piece, pieces.piece, start, motion, skin, 1.0) == INF:
+                    continue
+                if skin > 0.0 and (other.settings.is_one_way or pieces.facet.one_way):
+                    if caster.first_gap < 0.0 or not other.faces(caster.normal):
+                        continue
+                if (
+                    skin > 0.0
+                    and item.settings.is_one_way
+                    and (caster.first_gap < 0.0 or not item.faces(neg(caster.normal)))
+                ):
+                    continue
+                return True
+        return False

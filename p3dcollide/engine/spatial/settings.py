@@ -1,0 +1,65 @@
+"""Everything about a collider but its pose. An edit replaces these objects and never changes them."""
+
+from math import cos, radians
+
+import cython
+
+if not cython.compiled:
+    from typing import Any
+
+    from ..aliases import Bits, Flag, Vec
+    from ..geometry.tolerances import ANGLE_SLACK
+    from .shapes import Shape
+
+
+@cython.final
+@cython.cclass
+class Layers:
+    """A set of layers, as the bits of a Python integer. A negative one has all the higher layers too."""
+
+    low: Bits
+    high: Any
+    has_high: Flag
+
+    def __init__(self, bits: Any) -> None:
+        self.low = bits & 0xFFFFFFFFFFFFFFFF
+        self.high = bits >> 64
+        self.has_high = self.high != 0
+
+    @cython.cfunc
+    @cython.inline
+    def meets(self, other: "Layers") -> Flag:
+        return self.low & other.low != 0 or (self.has_high and other.has_high and self.high & other.high != 0)
+
+
+@cython.final
+@cython.cclass
+class Settings:
+    shape: Shape
+    center: Vec
+    layer: Layers
+    mask: Layers
+    is_trigger: Flag
+    is_continuous: Flag
+    is_enabled: Flag
+    is_one_way: Flag
+    one_way_direction: Vec  # zero means up
+    one_way_is_local: Flag
+    one_way_cosine: float
+
+    def __init__(self, shape: Shape, layer: Layers, mask: Layers, options: dict[str, Any]) -> None:
+        self.shape = shape
+        self.layer = layer
+        self.mask = mask
+        self.center = options["center"]
+        self.is_trigger = options["trigger"]
+        self.is_continuous = options["continuous"]
+        self.is_enabled = options["enabled"]
+        self.is_one_way = options["one_way"] is not None
+        direction, arc, self.one_way_is_local = options["one_way"] or (None, DEFAULT_ARC, True)
+        self.one_way_direction = direction or (0.0, 0.0, 0.0)
+        self.one_way_cosine = -2.0 if arc >= 360.0 else cos(radians(arc / 2.0) + 10.0 * ANGLE_SLACK)
+
+
+DEFAULT_ARC = 170.0
+EVERY_LAYER = cython.declare(Layers, Layers(-1))

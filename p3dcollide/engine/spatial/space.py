@@ -1,0 +1,186 @@
+"""The items of one world, in a tree that follows them as they move."""
+
+import cython
+
+if not cython.compiled:
+    from typing import TYPE_CHECKING
+
+    from ..aliases import Box, Flag, Int, Vec
+    from ..geometry.buffers import Indices
+    from ..geometry.tolerances import FLUSH
+    from ..geometry.vec import (
+        ZERO,
+        box_center,
+        box_extent,
+        encloses,
+        grown,
+        is_zero,
+        magnitude,
+        merged,
+        shifted,
+        splat,
+        times,
+    )
+    from .builder import Builder
+    from .cursor import Cursor
+    from .item import NO_ITEM, Item
+    from .shapes import Frame
+    from .tree import Tree, rounded_out
+
+if not cython.compiled and TYPE_CHECKING:
+    from .mover import Mover
+
+
+@cython.final
+@cython.cclass
+class Space:
+    frame: Frame
+    tree: Tree
+    builder: Builder
+    items: list[Item]  # by leaf number
+    spare: Indices
+    half_spaces: list[Item]  # unbounded, so kept out of the tree
+    waiting: list[Item]
+    changed: list[Item]
+    unwritten: list["Mover"]  # moved here, but not yet in the scene graph
+    revision: Int  # counts changes
+    widest_skin: float
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self.tree = Tree(0)
+        self.builder = Builder(self.tree, 0)
+        self.items = []
+        self.spare = Indices()
+        self.half_spaces = []
+        self.waiting = []
+        self.changed = []
+        self.unwritten = []
+        self.revision = 0
+        self.widest_skin = 0.0
+
+    @cython.cfunc
+    def add(self, item: Item) -> None:
+        if self.spare.count > 0:
+            item.leaf = self.spare.pop()
+            self.items[item.leaf] = item
+        else:
+            item.leaf = len(self.items)
+            self.items.append(item)
+            self.tree.reserve(len(self.items))
+        item.is_new = True
+        item.is_displaced = False
+        item.drift = ZERO
+        if item.is_half_space():
+            self.half_spaces.append(item)
+        self.update(item)
+
+    @cython.cfunc
+    def remove(self, item: Item) -> None:
+        self.note_change(item)
+        self.tree.remove(item.leaf)
+        self.items[self.spare.push(item.leaf)] = NO_ITEM
+        item.leaf = -1
+        item.is_displaced = False
+        if item.is_half_space():
+            self.half_spaces.remove(item)
+
+    @cython.cfunc
+    @cython.inline
+    def note_change(self, item: Item) -> None:
+        self.revision += 1
+        item.changed_at = self.revision
+        if not item.is_changed:
+            item.is_changed = True
+            self.changed.append(item)
+
+    @cython.cfunc
+    def update(self, item: Item) -> None:
+        """Call after an item's box has changed."""
+        self.note_change(item)
+        if item.is_waiting or item.is_half_space():
+            return
+        slot: Int = self.tree.slots[item.leaf]
+        if slot >= 0:
+            held = self.tree.slot_box(slot)
+            # A box far too big would slow every search that passes it.
+            if (
+                encloses(held, item.box)
+                and magnitude(box_extent(held)) <= 8.0 * magnitude(box_extent(item.box)) + FLUSH
+            ):
+                return
+            self.tree.remove(item.leaf)
+        item.is_waiting = True
+        self.waiting.append(item)
+
+    @cython.cfunc
+    @cython.inline
+    def prepare(self) -> None:
+        if self.waiting:
+            self.insert_waiting()
+
+    @cython.cfunc
+    def insert_waiting(self) -> None:
+        at_once = 2 * len(self.waiting) > len(self.items) + 16
+        for item in self.waiting:
+            item.is_waiting = False
+            if item.leaf < 0:
+                continue
+            box = item.box
+            if not is_zero(item.drift):
+                # Room for a few more such moves, so that most of them leave the tree alone.
+                size = magnitude(box_extent(box))
+                ahead = times(item.drift, min(6.0, size / magnitude(item.drift)))
+                box = grown(
+                    merged(box, shifted(box, ahead)),
+                    min(0.08 * size, 4.0 * magnitude(item.drift) + 0.02 * size),
+                )
+            if at_once:
+                self.builder.stage(item.leaf, rounded_out(box))
+            else:
+                self.builder.insert(item.leaf, rounded_out(box))
+        if at_once:
+            self.builder.rebuild(0, 0)
+        self.waiting.clear()
+
+
+@cython.final
+@cython.cclass
+class Nearby:
+    """Goes through the items of a space that are near a box, or in its way."""
+
+    space: Space
+    cursor: Cursor
+    item: Item
+    half_spaces_left: Int
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.cursor = Cursor()
+        self.item = NO_ITEM
+        self.half_spaces_left = 0
+
+    @cython.cfunc
+    def cast(self, box: Box, motion: Vec) -> None:
+        self.space.prepare()
+        self.half_spaces_left = len(self.space.half_spaces)
+        self.cursor.cast(self.space.tree, box_center(box), box_extent(box), motion)
+
+    @cython.cfunc
+    def near(self, box: Box) -> None:
+        self.space.prepare()
+        self.half_spaces_left = len(self.space.half_spaces)
+        self.cursor.near(self.space.tree, box_center(box), box_extent(box), splat(1.0))
+
+    @cython.cfunc
+    def next(self, limit: float) -> Flag:
+        if self.half_spaces_left > 0:
+            self.half_spaces_left -= 1
+            self.item = self.space.half_spaces[self.half_spaces_left]
+            return True
+        leaf = self.cursor.next(limit)
+        if leaf < 0:
+            self.item = NO_ITEM
+            return False
+        self.item = self.space.items[leaf]
+        return True
