@@ -1,0 +1,1 @@
+"""How bodies move: sliding, walking, riding and being pushed."""

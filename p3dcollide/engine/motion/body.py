@@ -1,0 +1,235 @@
+"""The state of a character, a crate or a block."""
+
+import cython
+
+if not cython.compiled:
+    from math import sqrt
+    from typing import Any, Optional
+
+    from ..aliases import Box, Flag, Int, Vec
+    from ..geometry.pose import moved_to
+    from ..geometry.tolerances import ANGLE_SLACK, INF
+    from ..geometry.vec import ZERO, add, dot, empty_box, is_zero, merged
+    from ..spatial.item import NO_ITEM, Item
+    from ..spatial.mover import Mover
+    from ..spatial.space import Space
+    from ..spatial.touch import Touch
+
+
+# What a touch is to a body.
+WALL = cython.declare(Int, 0)
+CEILING = cython.declare(Int, 1)
+LEDGE = cython.declare(Int, 2)  # the edge of a step: it bears the body, but is too steep to roll over
+FLOOR = cython.declare(Int, 3)
+
+# A body that is moved this often with no step forgets the way it came.
+LONGEST_TRAIL = cython.declare(Int, 65536)
+
+
+@cython.cclass
+class Body(Mover):
+    space: Space
+    link: Any  # whatever the scene layer keeps with it
+    serial: Int
+    position: Vec
+    velocity: Vec
+    carried_velocity: Vec
+    gravity_scale: float
+    floor_cosine: float
+    step_height: float
+    snap: float
+    is_crate: Flag
+
+    floor_normal: Vec
+    floor_offset: float  # the height of the floor contact over `position`
+    floor_velocity: Vec
+    anchor: Vec  # where the body that it stands on was, when it last followed that
+    is_on_wall: Flag
+    is_on_ceiling: Flag
+    hits: list[Touch]  # each one's `value` is how far the body had come by then
+    hit_count: Int
+    walked: float
+    intended: float
+
+    is_running: Flag  # its node is in the world, with a usable transform
+    is_settled: Flag  # its floor is known
+    is_new: Flag
+    has_jumped: Flag  # teleported since the last step
+    is_unwritten: Flag  # its node lags behind
+    rested_at: Int  # the revision of the space in which it last had nothing to do
+    crushed_at: Int
+    ancestor_shift: Vec  # how far user code has moved it by an ancestor, since the last step
+
+    # Within a step.
+    start: Vec
+    last_velocity: Vec  # all that moved it, over the last tick
+    carry: Vec  # what its floor has yet to move it by
+    shoved: Vec
+    pushers: list[Item]
+    is_busy: Flag
+    turn: Int  # the last tick in which it was put in order
+
+    # Within a group that blocks are pushing.
+    group: Int
+    pace: Vec
+    carrier: Optional["Body"]
+    leader: Optional["Body"]
+    column: Int
+    ease: float
+
+    def __init__(self, space: Space, skin: float) -> None:
+        Mover.__init__(self, skin)
+        self.space = space
+        self.link = self.carrier = self.leader = None
+        self.is_pushable = self.is_new = True
+        self.position = self.velocity = self.carried_velocity = self.floor_normal = self.floor_velocity = ZERO
+        self.anchor = self.ancestor_shift = self.start = self.last_velocity = ZERO
+        self.carry = self.shoved = self.pace = ZERO
+        self.gravity_scale = self.ease = 1.0
+        self.floor_cosine = sqrt(0.5) * (1.0 - ANGLE_SLACK)
+        self.step_height = self.snap = self.floor_offset = self.walked = self.intended = 0.0
+        self.is_crate = self.is_on_wall = self.is_on_ceiling = False
+        self.is_running = self.is_settled = self.has_jumped = self.is_unwritten = self.is_busy = False
+        self.hits = []
+        self.pushers = []
+        self.serial = self.hit_count = self.turn = self.group = self.column = 0
+        self.rested_at = self.crushed_at = -2
+
+    @cython.cfunc
+    def list_parts(self) -> None:
+        self.parts = [
+            item
+            for item in self.items
+            if item.leaf >= 0 and item.shape.is_convex and not item.settings.is_trigger
+        ]
+        self.rested_at = -1
+
+    @cython.final
+    @cython.cfunc
+    def advance(self, offset: Vec) -> None:
+        """Moves it, as part of the way that it has come."""
+        self.travel = add(self.travel, offset)
+        self.relocate(offset)
+
+    @cython.final
+    @cython.cfunc
+    def relocate(self, offset: Vec) -> None:
+        if is_zero(offset):
+            return
+        self.position = add(self.position, offset)
+        self.note_unwritten()
+        for item in self.items:
+            item.slide(offset)
+            item.node_pose = moved_to(item.node_pose, add(item.node_pose[3], offset))
+            if item.is_displaced:
+                item.before = moved_to(item.before, add(item.before[3], offset))
+            item.drift = offset
+            item.has_moved = True
+            if item.leaf >= 0:
+                self.space.update(item)
+
+    @cython.final
+    @cython.cfunc
+    def note_unwritten(self) -> None:
+        if not self.is_unwritten:
+            self.is_unwritten = True
+            self.space.unwritten.append(self)
+
+    @cython.final
+    @cython.cfunc
+    def mark_trail(self) -> None:
+        if self.trail.count == LONGEST_TRAIL:
+            self.forget_trail()
+        self.trail.append(self.travel)
+
+    @cython.final
+    @cython.cfunc
+    def forget_trail(self) -> None:
+        self.trail.count = 0
+        self.travel = ZERO
+
+    @cython.final
+    @cython.cfunc
+    def note_teleport(self) -> None:
+        self.forget_trail()
+        self.support = NO_ITEM
+        self.carried_velocity = self.floor_velocity = self.ancestor_shift = self.floor_normal = ZERO
+        self.is_settled = self.is_on_wall = self.is_on_ceiling = False
+        self.has_jumped = True
+        self.rested_at = -1
+        self.dropping.clear()
+
+    @cython.final
+    @cython.cfunc
+    def floor_body(self) -> Optional["Body"]:
+        """The character or crate that it stands on."""
+        mover = self.support.mover
+        return mover if mover is not None and mover.is_pushable and isinstance(mover, Body) else None
+
+    @cython.final
+    @cython.cfunc
+    def bounds(self) -> Box:
+        box = empty_box()
+        for part in self.parts:
+            box = merged(box, part.box)
+        return box
+
+    @cython.final
+    @cython.cfunc
+    def height(self, direction: Vec) -> float:
+        most = -INF
+        for part in self.parts:
+            most = max(most, part.piece.height(direction))
+        return most
+
+    @cython.final
+    @cython.cfunc
+    def note_hit(self, touch: Touch) -> None:
+        for index in range(self.hit_count):
+            if (
+                self.hits[index].item is touch.item
+                and dot(self.hits[index].normal, touch.normal) > 1.0 - ANGLE_SLACK
+            ):
+                return
+        if self.hit_count == len(self.hits):
+            self.hits.append(Touch())
+        self.hits[self.hit_count].copy(touch)
+        self.hits[self.hit_count].value = self.walked
+        self.hit_count += 1
+
+    @cython.final
+    @cython.cfunc
+    def forget_hits(self) -> None:
+        for index in range(self.hit_count):
+            self.hits[index].clear()
+        self.hit_count = 0
+        self.walked = self.intended = 0.0
+
+
+@cython.cfunc
+@cython.inline
+def body_of(item: Item) -> Optional[Body]:
+    return item.mover  # type: ignore[return-value]
+
+
+@cython.final
+@cython.cclass
+class Report:
+    """A crush or a blocked block, to be announced when all motion is over."""
+
+    body: Body
+    part: Item
+    other: Item  # what crushes the body, or what the block could not get past
+    normal: Vec
+    point: Vec
+    gap: float
+    squeezed: list[Body]
+
+    def __init__(self, body: Body, touch: Touch, squeezed: list[Body]) -> None:
+        self.body = body
+        self.part = touch.part
+        self.other = touch.item
+        self.normal = touch.normal
+        self.point = touch.point
+        self.gap = min(touch.value, 0.0)
+        self.squeezed = squeezed

@@ -1,0 +1,312 @@
+"""Moves blocks, and the bodies that they push and carry, from contact to contact."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Optional
+
+    from ..aliases import Flag, Int
+    from ..geometry.tolerances import PUSH_ROUNDS, ROUNDING, SINGLE_NOISE, WEDGE_RATIO
+    from ..geometry.vec import (
+        ZERO,
+        add,
+        along,
+        box_center,
+        boxes_meet,
+        dot,
+        grown,
+        is_zero,
+        length,
+        sub,
+        times,
+        unit,
+    )
+    from ..spatial.space import Nearby
+    from .block import CRUSH, WAIT, Block
+    from .body import Body, Report, body_of
+    from .chain import Chain
+    from .fan import Fan
+    from .squeeze import Squeezer
+    from .walker import Walker
+
+
+@cython.final
+@cython.cclass
+class Pusher:
+    walker: Walker
+    squeezer: Squeezer
+    fan: Fan
+    chain: Chain
+    nearby: Nearby
+    # The group in hand: everything that could meet within the tick.
+    members: list[Body]
+    blocks: list[Block]
+    first_group: Int  # of this tick
+
+    def __init__(self, walker: Walker, squeezer: Squeezer) -> None:
+        self.walker = walker
+        self.squeezer = squeezer
+        self.fan = Fan(walker.space)
+        self.chain = Chain()
+        self.nearby = Nearby(walker.space)
+        self.members = []
+        self.blocks = []
+        self.first_group = 0
+
+    @cython.cfunc
+    def run(self, blocks: list[Block], dt: float) -> None:
+        farthest = 0.0
+        for block in blocks:
+            block.is_holding = False
+            block.last_velocity = ZERO
+            block.chain_age += dt
+            block.steer()
+            if block.turns_by_rays:
+                self.turn_by_rays(block, dt)
+            farthest = max(farthest, length(block.velocity) * dt)
+        self.first_group = self.chain.group + 1
+        for block in blocks:
+            if block.group < self.first_group and not is_zero(block.velocity):
+                self.collect(block, dt, farthest)
+                self.move_group(dt)
+        self.members.clear()
+        self.blocks.clear()
+        self.chain.bodies = []
+        self.chain.touches.clear()
+        self.fan.release()
+
+    @cython.cfunc
+    def turn_by_rays(self, block: Block, dt: float) -> None:
+        fan = self.fan
+        travel = length(block.velocity) * dt
+        if fan.clearance(block) > travel or (block.when_blocked == CRUSH and fan.passed):
+            return
+        squeezed: list[Body] = []
+        for item in fan.passed:
+            body = body_of(item)
+            if body is not None and body not in squeezed:
+                squeezed.append(body)
+        fan.obstacle.part = block.parts[0]
+        report = Report(block, fan.obstacle, squeezed)
+        if block.when_blocked != WAIT:
+            # With no room either way it would only shiver; the contact rule settles that.
+            block.reverse()
+            is_boxed_in = fan.clearance(block) <= travel
+            block.reverse()
+            if is_boxed_in:
+                return
+        self.stop(block, report)
+
+    @cython.cfunc
+    def collect(self, first: Block, dt: float, farthest: float) -> None:
+        self.chain.group += 1
+        self.members.clear()
+        self.blocks.clear()
+        self.join(first)
+        travel = length(first.velocity) * dt
+        index: Int = 0
+        while index < len(self.members):
+            member = self.members[index]
+            index += 1
+            reach = WEDGE_RATIO * travel if member.is_pushable else length(member.velocity) * dt
+            box = grown(member.bounds(), reach + 2.0 * member.space.widest_skin)
+            self.nearby.near(box)
+            while member.parts and self.nearby.next(2.0 * farthest):
+                item = self.nearby.item
+                other = body_of(item)
+                if other is None or other.group == self.chain.group:
+                    continue
+                if not other.is_pushable and other.group >= self.first_group:
+                    continue
+                own = 0.0 if other.is_pushable else length(other.velocity) * dt
+                if (other.is_pushable or own > 0.0) and boxes_meet(box, grown(item.box, own)):
+                    self.join(other)
+                    if own > travel:
+                        travel = own
+                        index = 0
+
+    @cython.cfunc
+    def join(self, body: Body) -> None:
+        body.group = self.chain.group
+        self.members.append(body)
+        if isinstance(body, Block):
+            self.blocks.append(body)
+
+    @cython.cfunc
+    def move_group(self, dt: float) -> None:
+        left = dt
+        is_sensed = False
+        # When the rounds run out everything stays where it is, which is always a valid state.
+        for _ in range(PUSH_ROUNDS * (len(self.members) + 4)):
+            if not is_sensed:
+                for body in self.members:
+                    self.walker.sense(body)
+                is_sensed = True
+            span = left
+            for block in self.blocks:
+                if not block.is_holding:
+                    span = min(span, block.steer())
+                block.pace = ZERO if block.is_holding else block.velocity
+            if not self.set_paces():
+                continue
+            share = self.sweep_all(span)
+            if share > 0.0:
+                self.advance_all(span * share)
+                left -= span * share
+                is_sensed = False
+                if left <= ROUNDING * dt:
+                    break
+        for body in self.members:
+            if not body.is_pushable:
+                body.last_velocity = body.pace
+                body.forget_touches()
+            body.motion = body.pace = ZERO
+            body.carrier = body.leader = None
+            body.ignored.clear()
+
+    @cython.cfunc
+    def set_paces(self) -> Flag:
+        """False if a block had to give way, so that all must be worked out again."""
+        chain = self.chain
+        is_settled = True
+        if len(self.blocks) < len(self.members):
+            for bodies in self.touching_sets():
+                chain.bodies = bodies
+                if not chain.set_paces(True) and not chain.set_paces(False):
+                    self.resolve_crush()
+                    is_settled = False
+            if not is_settled:
+                return False
+        for block in self.blocks:
+            for index in range(block.touch_count):
+                touch = block.touches[index]
+                noise = SINGLE_NOISE * length(block.pace)
+                if (
+                    block.holds(touch)
+                    and dot(touch.normal, block.pace) < -noise
+                    and chain.closing(touch) > noise
+                ):
+                    self.stop(block, Report(block, touch, []))
+                    is_settled = False
+                    break
+        return is_settled
+
+    @cython.cfunc
+    def touching_sets(self) -> list[list[Body]]:
+        """Splits the group's characters and crates into sets that touch, and finds who carries whom."""
+        for body in self.members:
+            body.leader = body.carrier = None
+        for body in self.members:
+            if not body.is_pushable:
+                continue
+            for index in range(body.touch_count):
+                touch = body.touches[index]
+                other = self.chain.member(touch.item)
+                if other is None:
+                    continue
+                if other is body.support.mover and not self.rides_on(other, body):
+                    body.carrier = other
+                if other.is_pushable and self.leader_of(other) is not self.leader_of(body):
+                    self.leader_of(other).leader = self.leader_of(body)
+        sets: dict[Body, list[Body]] = {}
+        for body in self.members:
+            if body.is_pushable:
+                sets.setdefault(self.leader_of(body), []).append(body)
+        return list(sets.values())
+
+    @cython.cfunc
+    def leader_of(self, body: Body) -> Body:
+        while body.leader is not None:
+            if body.leader.leader is not None:
+                body.leader = body.leader.leader
+            body = body.leader
+        return body
+
+    @cython.cfunc
+    def rides_on(self, rider: Optional[Body], body: Body) -> Flag:
+        while rider is not None and rider is not body:
+            rider = rider.carrier
+        return rider is body
+
+    @cython.cfunc
+    def resolve_crush(self) -> None:
+        chain = self.chain
+        touches = chain.squeezed()
+        culprits = chain.culprits()
+        if not culprits:
+            # Rounding hid the cause; stopping every block is still safe.
+            for block in self.blocks:
+                block.is_holding = True
+        victims: list[Body] = []
+        for touch in touches:
+            body = body_of(touch.part)
+            if body is not None and body not in victims:
+                victims.append(body)
+        for block in culprits:
+            pressing = touches[0]
+            obstacle = touches[0]
+            for touch in touches:
+                if touch.item.mover is block:
+                    pressing = touch
+                elif touch.item.mover is None or not touch.item.mover.is_pushable:
+                    if (
+                        obstacle.item.mover is not None
+                        or dot(sub(touch.normal, obstacle.normal), block.pace) < 0.0
+                    ):
+                        obstacle = touch
+            if block.when_blocked != CRUSH:
+                self.stop(block, Report(block, obstacle, victims))
+                continue
+            for body in victims:
+                body.ignored.extend(block.parts)
+                self.squeezer.culprit.copy(pressing)
+                self.squeezer.culprit.part = body.parts[0]
+                self.squeezer.crush(body, self.squeezer.culprit)
+            self.squeezer.culprit.clear()
+
+    @cython.cfunc
+    def stop(self, block: Block, report: Report) -> None:
+        heading = unit(block.velocity, ZERO)
+        if not block.give_way():
+            return
+        block.chain_age = 0.0
+        block.chain.count = 0
+        block.chain.append(box_center(block.bounds()))
+        order = [(dot(box_center(body.bounds()), heading), body.serial, body) for body in report.squeezed]
+        report.squeezed = [entry[2] for entry in sorted(order)]
+        for body in report.squeezed:
+            block.chain.append(box_center(body.bounds()))
+        block.chain.append(report.point)
+        self.squeezer.reports.append(report)
+
+    @cython.cfunc
+    def sweep_all(self, span: float) -> float:
+        """The share of the span until the first hit. One at the very start becomes a contact."""
+        feeler = self.walker.feeler
+        spread = 0.0
+        for body in self.members:
+            body.motion = times(body.pace, span)
+            spread = max(spread, length(body.motion))
+        first = 1.0
+        for body in self.members:
+            share = feeler.sweep(body, body.motion, spread if len(self.members) > 1 else 0.0)
+            if share == 0.0:
+                self.walker.adopt_hit(body, feeler.hit)
+            first = min(first, share)
+        return first
+
+    @cython.cfunc
+    def advance_all(self, time: float) -> None:
+        for body in self.members:
+            offset = times(body.pace, time)
+            below = body.floor_body()
+            if below is not None and below.group == body.group:
+                body.anchor = along(body.anchor, below.pace, time)
+            if body.is_pushable:
+                carried = ZERO if body.carrier is None else times(body.carrier.pace, time)
+                body.shoved = add(body.shoved, sub(offset, carried))
+            if not is_zero(offset):
+                body.advance(offset)
+                body.mark_trail()
+        for block in self.blocks:
+            block.note_progress(length(block.pace) * time)

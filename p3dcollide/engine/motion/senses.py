@@ -1,0 +1,167 @@
+"""Tells a body's floors, steps, walls and ceilings apart."""
+
+import cython
+
+if not cython.compiled:
+    from math import fabs
+    from typing import Optional
+
+    from ..aliases import Int, Vec
+    from ..geometry.tolerances import ANGLE_SLACK, INF, SINGLE_NOISE, SKIN_NOISE
+    from ..geometry.vec import ZERO, add, along, box_center, dot, is_zero, neg, sub, times
+    from ..spatial.feeler import Feeler
+    from ..spatial.item import NO_ITEM, Item
+    from ..spatial.search import Search
+    from ..spatial.space import Space
+    from ..spatial.touch import Touch
+    from .body import CEILING, FLOOR, LEDGE, WALL, Body, body_of
+
+
+@cython.cclass
+class Senses:
+    space: Space
+    up: Vec
+    feeler: Feeler
+    search: Search
+    span: float  # the time over which user code made its moves
+    # While a step is being tried, the height of the floor that it started from; otherwise -INF.
+    trial_level: float
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.up = space.frame.up
+        self.feeler = Feeler(space)
+        self.search = Search(space)
+        self.span = 0.0
+        self.trial_level = -INF
+
+    @cython.final
+    @cython.cfunc
+    def sense(self, body: Body) -> None:
+        self.feeler.gather(body)
+        floors: Int = 0
+        for index in range(body.touch_count):
+            touch = body.touches[index]
+            touch.role = WALL
+            if not touch.is_hidden:
+                self.classify(body, touch)
+                floors += touch.role == FLOOR
+        if floors > 1 and body.is_pushable and not body.is_crate:
+            self.refuse_high_edges(body)
+
+    @cython.final
+    @cython.cfunc
+    def adopt_hit(self, body: Body, hit: Touch) -> None:
+        """Makes a contact of a piece that stopped a sweep before it began."""
+        touch = body.new_touch()
+        touch.copy(hit)
+        touch.value = body.rest
+        rise = dot(touch.normal, self.up)
+        touch.role = FLOOR if rise >= body.floor_cosine and not is_zero(self.up) else WALL
+
+    @cython.final
+    @cython.cfunc
+    def classify(self, body: Body, touch: Touch) -> None:
+        up = self.up
+        if is_zero(up):
+            return
+        rise = dot(touch.normal, up)
+        if fabs(rise) >= body.floor_cosine:
+            touch.role = FLOOR if rise > 0.0 else CEILING
+            return
+        height = dot(touch.point, up)
+        if rise < -ANGLE_SLACK or height + touch.part.piece.height(neg(up)) > body.step_height + body.skin:
+            return
+        self.find_surface(body, touch)
+        bears = dot(touch.surface, up) >= body.floor_cosine
+        level = touch.piece.height(touch.surface)
+        gap = -touch.part.piece.height(neg(touch.surface)) - level
+        if gap >= -body.slack and dot(touch.surface, up) > rise + ANGLE_SLACK:
+            # Corner to corner, many planes part the two. The face's is the one that lets it on.
+            touch.normal = touch.surface
+            touch.level = level
+            touch.value = gap
+            touch.role = FLOOR if bears else WALL
+        elif (
+            bears and rise > ANGLE_SLACK and height - self.stand_level(body) <= body.step_height + body.slack
+        ):
+            touch.role = LEDGE
+
+    @cython.final
+    @cython.cfunc
+    def stand_level(self, body: Body) -> float:
+        if self.trial_level > -INF or body.support is NO_ITEM:
+            return self.trial_level
+        return dot(body.position, self.up) + body.floor_offset
+
+    @cython.final
+    @cython.cfunc
+    def find_surface(self, body: Body, touch: Touch) -> None:
+        """The way out from just above a contact: upward over an edge, the same as ever on a face."""
+        search = self.search
+        reach = 2.0 * body.skin
+        point = along(along(touch.point, self.up, reach), touch.normal, SKIN_NOISE * body.skin)
+        search.filter.reset(touch.part.settings.mask, False)
+        search.filter.skipped_mover = body
+        search.filter.with_one_way = touch.is_one_way
+        if search.nearest(point, 1.5 * reach) and search.gauge.best.value > 0.0:
+            touch.surface = search.gauge.best.normal
+
+    @cython.final
+    @cython.cfunc
+    def refuse_high_edges(self, body: Body) -> None:
+        """A wide round foot would roll over a rise that is more than a step."""
+        lowest_floor = INF
+        for index in range(body.touch_count):
+            if body.touches[index].role == FLOOR:
+                lowest_floor = min(lowest_floor, dot(body.touches[index].point, self.up))
+        for index in range(body.touch_count):
+            touch = body.touches[index]
+            if (
+                touch.role == FLOOR
+                and dot(touch.point, self.up) - lowest_floor > body.step_height + body.skin
+            ):
+                self.find_surface(body, touch)
+                if dot(touch.surface, touch.normal) < 1.0 - 10.0 * ANGLE_SLACK:
+                    touch.role = WALL
+
+    @cython.final
+    @cython.cfunc
+    def best_floor(self, body: Body) -> Optional[Touch]:
+        """The flattest touch that bears the body; between equals, the floor that it had."""
+        best: Optional[Touch] = None
+        most = -INF
+        for index in range(body.touch_count):
+            touch = body.touches[index]
+            if touch.role >= LEDGE:
+                rise = dot(touch.normal, self.up) + (SINGLE_NOISE if touch.item is body.support else 0.0)
+                if rise > most:
+                    most = rise
+                    best = touch
+        return best
+
+    @cython.final
+    @cython.cfunc
+    def stand_on(self, body: Body, touch: Touch) -> None:
+        body.support = touch.item
+        body.floor_normal = touch.surface
+        body.floor_offset = dot(sub(touch.point, body.position), self.up)
+        below = body.floor_body()
+        if below is not None:
+            body.anchor = below.position
+
+    @cython.final
+    @cython.cfunc
+    def foot(self, body: Body) -> Vec:
+        """The point by which a turning floor carries the body."""
+        level = self.space.frame.level(box_center(body.bounds()))
+        return along(level, self.up, dot(body.position, self.up) + body.floor_offset)
+
+    @cython.final
+    @cython.cfunc
+    def surface_velocity(self, item: Item, point: Vec) -> Vec:
+        velocity = ZERO
+        if item.is_displaced and self.span > 0.0:
+            velocity = times(self.space.frame.flat(item.displacement(point)), 1.0 / self.span)
+        body = body_of(item)
+        return velocity if body is None else add(velocity, body.last_velocity)

@@ -1,0 +1,391 @@
+"""Slides a body along what it touches: over slopes, up steps, and shoving what gives way."""
+
+import cython
+
+if not cython.compiled:
+    from math import fabs, sqrt
+    from typing import Optional
+
+    from ..aliases import Flag, Int, Vec
+    from ..geometry.tolerances import (
+        ANGLE_SLACK,
+        CLIMB_EASE,
+        INF,
+        SHOVE_DEPTH,
+        SINGLE_NOISE,
+        SKIN_NOISE,
+        SLIDE_ROUNDS,
+    )
+    from ..geometry.vec import ZERO, add, along, dot, is_zero, length, neg, same, sub, times, unit, without
+    from ..spatial.item import NO_ITEM
+    from ..spatial.space import Space
+    from ..spatial.touch import Touch
+    from .body import FLOOR, LEDGE, WALL, Body, body_of
+    from .senses import Senses
+    from .solver import Solver
+
+
+# How a slide treats slopes.
+FREELY = cython.declare(Int, 0)  # as any other surface: the body is being carried or pushed
+ON_FOOT = cython.declare(Int, 1)  # it keeps its pace on floors, and climbs nothing steeper
+LEVEL = cython.declare(Int, 2)  # it neither rises nor falls
+
+# Whom a slide shoves out of the way.
+NOBODY = cython.declare(Int, 0)
+CRATES = cython.declare(Int, 1)
+EVERYBODY = cython.declare(Int, 2)
+
+# Bounds the work of one very long move up a staircase.
+MOST_STEPS = cython.declare(Int, 1000)
+
+
+@cython.cclass
+class Walker(Senses):
+    """Each method needs the body's touches to be up to date, and leaves them so."""
+
+    solver: Solver
+    depth: Int  # of shoves within shoves
+    is_trying: Flag  # a move that may be taken back leaves no trail
+
+    def __init__(self, space: Space) -> None:
+        Senses.__init__(self, space)
+        self.solver = Solver()
+        self.depth = 0
+        self.is_trying = False
+
+    @cython.final
+    @cython.cfunc
+    def go(self, body: Body, motion: Vec) -> float:
+        """Moves straight until something is in the way, and gives the share of the motion made."""
+        share = self.feeler.sweep(body, motion)
+        if not self.is_trying:
+            body.walked += min(share, 1.0) * length(motion)
+            if share < INF:
+                body.note_hit(self.feeler.hit)
+        if share == 0.0:
+            self.adopt_hit(body, self.feeler.hit)
+            return 0.0
+        share = min(share, 1.0)
+        body.advance(times(motion, share))
+        if not self.is_trying:
+            body.mark_trail()
+        self.sense(body)
+        return share
+
+    @cython.final
+    @cython.cfunc
+    def slide(self, body: Body, motion: Vec, gait: Int, shoves: Int) -> None:
+        left = 1.0
+        rounds: Int = 0
+        steps: Int = 0
+        least = SINGLE_NOISE * length(motion)
+        while rounds < SLIDE_ROUNDS and left > SINGLE_NOISE:
+            rounds += 1
+            wish = times(motion, left)
+            if shoves != NOBODY:
+                self.clear_the_way(body, wish, shoves)
+            move = self.allowed(body, wish, gait)
+            if gait == ON_FOOT and body.step_height > 0.0 and steps < MOST_STEPS:
+                share = self.step_up(body, wish, move)
+                if share > 0.0:
+                    left *= 1.0 - share
+                    steps += 1
+                    rounds = 0
+                    continue
+            if length(move) <= least:
+                return
+            left *= 1.0 - self.go(body, move)
+
+    @cython.final
+    @cython.cfunc
+    def allowed(self, body: Body, wish: Vec, gait: Int) -> Vec:
+        """The motion nearest the wish that goes into nothing the body touches."""
+        if body.touch_count == 0:
+            return wish
+        if gait != ON_FOOT:
+            return self.nearest_motion(body, wish, gait == FREELY, gait == LEVEL, 1.0)
+        level = self.space.frame.level(wish)
+        rise = dot(wish, self.up)
+        if rise <= 0.0 and self.best_floor(body) is not None:
+            return self.nearest_motion(body, level, True, True, CLIMB_EASE)
+        # In two goes, or pressing against a steep slope would hold the body up on it.
+        level = self.nearest_motion(body, level, False, True, 1.0, True)
+        return self.nearest_motion(body, along(level, self.up, rise), True, False, 1.0)
+
+    @cython.final
+    @cython.cfunc
+    def nearest_motion(
+        self, body: Body, wish: Vec, real: Flag, upright: Flag, ease: float, steep_only: Flag = False
+    ) -> Vec:
+        """Obeys the real planes of the touches, upright planes through them, or both."""
+        solver = self.solver
+        up = self.up
+        solver.begin(3)
+        for index in range(body.touch_count):
+            touch = body.touches[index]
+            if not body.holds(touch):
+                continue
+            normal = touch.normal
+            rise = dot(normal, up)
+            if real:
+                solver.add_to(solver.add_row(-dot(normal, wish)), 0, along(normal, up, rise * (ease - 1.0)))
+            is_steep = touch.role != FLOOR and rise > 0.0
+            if (
+                upright
+                and (is_steep or not (real or steep_only))
+                and fabs(rise) < 1.0 - SINGLE_NOISE * SINGLE_NOISE
+            ):
+                normal = unit(without(normal, up), ZERO)
+                solver.add_to(solver.add_row(-dot(normal, wish)), 0, normal)
+        if not solver.solve(SINGLE_NOISE * length(wish)):
+            return ZERO
+        change = solver.vector(0)
+        return add(wish, along(change, up, dot(change, up) * (ease - 1.0)))
+
+    @cython.final
+    @cython.cfunc
+    def step_up(self, body: Body, wish: Vec, plain: Vec) -> float:
+        """Tries up, forward and down where the plain move falls short. Gives the share of the wish made."""
+        ahead = self.space.frame.level(wish)
+        distance = length(ahead)
+        if (
+            body.support is NO_ITEM
+            or dot(wish, self.up) > 0.0
+            or dot(plain, ahead) >= 0.999 * distance * distance
+        ):
+            return 0.0
+        floor = self.best_floor(body)
+        if floor is None:
+            return 0.0
+        self.stand_on(body, floor)
+        # A long stride could land two steps up, and would be refused.
+        stride = min(distance, 0.5 * body.step_height)
+        while True:
+            share = stride / distance
+            outcome = self.try_step(body, times(ahead, share), share * share * dot(plain, ahead))
+            if outcome >= 0 or stride <= 2.0 * body.skin:
+                return share if outcome > 0 else 0.0
+            stride = 2.0 * body.skin
+
+    @cython.final
+    @cython.cfunc
+    def try_step(self, body: Body, ahead: Vec, to_beat: float) -> Int:
+        """1 if the step is made. Otherwise it is taken back: 0 if it gained nothing, -1 if too high."""
+        start = body.position
+        to_beat += 0.001 * dot(ahead, ahead)
+        self.begin_trial(body)
+        self.go(body, times(self.up, body.step_height + body.skin))
+        self.slide(body, ahead, LEVEL, NOBODY)
+        outcome: Int = 0
+        if dot(sub(body.position, start), ahead) > to_beat:
+            self.descend(body, dot(sub(body.position, start), self.up) + body.rest, SLIDE_ROUNDS)
+            floor = self.best_floor(body)
+            if (
+                floor is not None
+                and dot(floor.point, self.up) - self.trial_level > body.step_height + body.slack
+            ):
+                outcome = -1
+            elif dot(sub(body.position, start), ahead) > to_beat and not self.hangs(body, floor):
+                outcome = 1
+                if floor is not None:
+                    self.stand_on(body, floor)
+        self.end_trial(body, start, outcome > 0)
+        return outcome
+
+    @cython.final
+    @cython.cfunc
+    def hangs(self, body: Body, floor: Optional[Touch]) -> Flag:
+        """Whether it has come to rest on steep things alone."""
+        if floor is not None:
+            return False
+        for index in range(body.touch_count):
+            if body.holds(body.touches[index]) and dot(body.touches[index].normal, self.up) > ANGLE_SLACK:
+                return True
+        return False
+
+    @cython.final
+    @cython.cfunc
+    def descend(self, body: Body, drop: float, rounds: Int) -> None:
+        """Goes down until a floor holds it, sliding off steep things for as many rounds as given."""
+        for _ in range(rounds):
+            floor = self.best_floor(body)
+            if drop <= SKIN_NOISE * body.skin or (floor is not None and self.is_borne(body)):
+                return
+            way = self.nearest_motion(body, neg(self.up), True, False, 1.0)
+            fall = -dot(way, self.up)
+            if fall < ANGLE_SLACK:
+                return
+            drop *= 1.0 - self.go(body, times(way, drop / fall))
+
+    @cython.final
+    @cython.cfunc
+    def is_borne(self, body: Body) -> Flag:
+        for index in range(body.touch_count):
+            touch = body.touches[index]
+            if touch.role >= LEDGE and touch.value <= body.rest + SKIN_NOISE * body.skin:
+                return True
+        return False
+
+    @cython.final
+    @cython.cfunc
+    def begin_trial(self, body: Body) -> None:
+        self.trial_level = self.stand_level(body)
+        self.is_trying = body.keeps_passages = True
+
+    @cython.final
+    @cython.cfunc
+    def end_trial(self, body: Body, start: Vec, keep: Flag) -> None:
+        self.trial_level = -INF
+        self.is_trying = body.keeps_passages = False
+        if keep:
+            body.mark_trail()
+        elif not same(start, body.position):
+            body.advance(sub(start, body.position))
+            body.position = start
+            self.sense(body)
+
+    @cython.final
+    @cython.cfunc
+    def snap(self, body: Body, distance: float) -> None:
+        """Keeps a body on the floor that it has just walked out over, if that is near enough."""
+        start = body.position
+        self.begin_trial(body)
+        self.go(body, times(self.up, -distance))
+        floor = self.best_floor(body)
+        self.end_trial(
+            body, start, floor is not None and (floor.role == FLOOR or self.has_ground_below(body, floor))
+        )
+
+    @cython.final
+    @cython.cfunc
+    def has_ground_below(self, body: Body, edge: Touch) -> Flag:
+        """Tells a stair, which a round foot rolls down, from a cliff, which it should fall off."""
+        search = self.search
+        search.filter.reset(edge.part.settings.mask, False)
+        search.filter.skipped_mover = body
+        origin = along(edge.point, unit(without(edge.normal, self.up), ZERO), 2.0 * body.skin)
+        return search.ray(origin, neg(self.up), max(body.step_height, body.snap) + body.skin)
+
+    @cython.final
+    @cython.cfunc
+    def walk(self, body: Body, motion: Vec, shoves: Int) -> None:
+        """Slides on foot, and stays on the floor unless the motion is upward."""
+        start = body.position
+        body.intended = length(motion)
+        slope = 0.0
+        if body.support is not NO_ITEM:
+            rise = max(dot(body.floor_normal, self.up), 0.1)
+            slope = sqrt(max(1.0 - rise * rise, 0.0)) / rise
+        self.slide(body, motion, ON_FOOT, shoves)
+        if body.support is NO_ITEM or dot(motion, self.up) > 0.0 or self.best_floor(body) is not None:
+            return
+        moved = sub(body.position, start)
+        # Following its own slope, or coming back from a crest that it overshot, is not a snap.
+        reach = max(slope * length(self.space.frame.level(moved)), dot(moved, self.up))
+        if body.snap > 0.0 or body.is_crate:
+            self.snap(body, body.snap + reach + body.skin)
+
+    @cython.final
+    @cython.cfunc
+    def clear_the_way(self, body: Body, wish: Vec, shoves: Int) -> None:
+        """Moves the bodies that the wish runs into, lowest first so that stacks move as one."""
+        if self.depth >= SHOVE_DEPTH:
+            return
+        done: Optional[list[Body]] = None
+        while True:
+            other: Optional[Body] = None
+            push = ZERO
+            for index in range(body.touch_count):
+                touch = body.touches[index]
+                candidate = body_of(touch.item)
+                if (
+                    candidate is None
+                    or not candidate.is_pushable
+                    or candidate.is_busy
+                    or not body.holds(touch)
+                ):
+                    continue
+                normal = touch.normal
+                if shoves == CRATES:
+                    if not candidate.is_crate or touch.role != WALL:
+                        continue
+                    normal = unit(without(normal, self.up), ZERO)
+                amount = dot(wish, normal)
+                if amount >= -SINGLE_NOISE * length(wish) or not touch.item.notices(touch.part):
+                    continue
+                if done is not None and candidate in done:
+                    continue
+                if other is None or candidate.height(neg(self.up)) > other.height(neg(self.up)):
+                    other = candidate
+                    push = times(normal, amount)
+            if other is None:
+                return
+            if done is None:
+                done = []
+            done.append(other)
+            was_busy = body.is_busy
+            body.is_busy = True
+            self.shove(other, push, shoves)
+            body.is_busy = was_busy
+            self.sense(body)
+
+    @cython.final
+    @cython.cfunc
+    def shove(self, body: Body, push: Vec, shoves: Int) -> None:
+        self.depth += 1
+        if not is_zero(body.carry):
+            # It is only in the way because its own floor has not moved it yet.
+            self.apply_carry(body)
+            self.depth -= 1
+            return
+        start = body.position
+        self.sense(body)
+        riders = self.riders_of(body)
+        body.is_busy = True
+        if shoves == CRATES:
+            self.walk(body, push, shoves)
+        else:
+            self.slide(body, push, FREELY, shoves)
+        body.is_busy = False
+        body.shoved = add(body.shoved, sub(body.position, start))
+        for rider in riders:
+            self.follow(rider)
+        self.depth -= 1
+
+    @cython.final
+    @cython.cfunc
+    def riders_of(self, body: Body) -> list[Body]:
+        riders: list[Body] = []
+        for index in range(body.touch_count):
+            other = body_of(body.touches[index].item)
+            if other is not None and other.support.mover is body and not other.is_busy:
+                riders.append(other)
+        return riders
+
+    @cython.final
+    @cython.cfunc
+    def follow(self, body: Body) -> None:
+        """Catches up with the character or crate that it stands on."""
+        below = body.floor_body()
+        if below is None or same(below.position, body.anchor) or self.depth >= SHOVE_DEPTH:
+            return
+        offset = sub(below.position, body.anchor)
+        body.anchor = below.position
+        self.depth += 1
+        self.sense(body)
+        riders = self.riders_of(body)
+        self.slide(body, offset, FREELY, NOBODY)
+        for rider in riders:
+            self.follow(rider)
+        self.depth -= 1
+
+    @cython.final
+    @cython.cfunc
+    def apply_carry(self, body: Body) -> None:
+        """Moves it with a floor that user code moved. Things moved likewise have their say afterwards."""
+        offset = body.carry
+        body.carry = ZERO
+        body.is_busy = body.ignores_displaced = True
+        self.sense(body)
+        self.slide(body, offset, FREELY, EVERYBODY)
+        body.is_busy = body.ignores_displaced = False
