@@ -1,0 +1,47 @@
+"""The engine: the compiled extension if it is there and up to date, otherwise the same files as Python."""
+
+# Panda3D's build_apps cannot see what the extension imports, so those modules are named here too.
+import math  # noqa: F401
+import os
+import sys
+import warnings
+import weakref  # noqa: F401
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy  # noqa: F401
+import panda3d.core  # noqa: F401
+
+from . import sources, stand_in
+
+
+def _reason_to_interpret() -> str | None:
+    if os.environ.get("P3DCOLLIDE_UNCOMPILED"):
+        return ""
+    try:
+        built_from = import_module("._compiled", __name__).CHECKSUM
+    except ImportError as error:
+        return f"its extension could not be loaded ({error}). Install a C compiler, then p3dcollide again"
+    if sources.checksum() not in (None, built_from):
+        return "its extension is older than its source. Install p3dcollide again to rebuild it"
+    return None
+
+
+_reason = _reason_to_interpret()
+COMPILED = _reason is None
+
+if TYPE_CHECKING or not COMPILED:
+    if _reason:
+        warnings.warn(
+            f"p3dcollide is running uncompiled, many times slower: {_reason}.", RuntimeWarning, stacklevel=2
+        )
+    _cython = sys.modules.pop("cython", None)
+    sys.modules["cython"] = stand_in
+    try:
+        from .exports import *  # noqa: F403
+    finally:
+        del sys.modules["cython"]
+        if _cython is not None:
+            sys.modules["cython"] = _cython
+else:
+    from ._compiled import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""The mirror of the scene graph and the objects that users see: the only Panda3D imports."""

@@ -1,0 +1,246 @@
+"""Checks and unpacks what users pass in, and packs what they get back."""
+
+import cython
+import numpy as np
+from panda3d.core import LPoint3f, LVecBase3f, LVector3f, NodePath, PTA_LMatrix4f, PTA_LVecBase3f
+
+if not cython.compiled:
+    from math import fabs
+    from typing import Any
+
+    from ..aliases import Flag, Int, Pose, Singles, Vec
+    from ..geometry.tolerances import FARTHEST, INF
+    from ..geometry.vec import X_AXIS, is_zero, length, longest_axis, magnitude, unit, without
+    from ..spatial.shapes import Frame
+
+
+@cython.final
+@cython.cclass
+class Bridge:
+    """Panda3D's vectors and matrices have no buffer, but arrays of them do."""
+
+    vector_slot: Any
+    matrix_slot: Any
+    vector_floats: Singles
+    matrix_floats: Singles
+    point_type: Any
+    vector_type: Any
+    base_type: Any
+
+    def __init__(self) -> None:
+        self.vector_slot = PTA_LVecBase3f.empty_array(1)
+        self.matrix_slot = PTA_LMatrix4f.empty_array(1)
+        self.vector_floats = memoryview(self.vector_slot).cast("B").cast("f")
+        self.matrix_floats = memoryview(self.matrix_slot).cast("B").cast("f")
+        self.point_type = LPoint3f
+        self.vector_type = LVector3f
+        self.base_type = LVecBase3f
+
+    @cython.cfunc
+    def pose(self, matrix: Any) -> Pose:
+        self.matrix_slot[0] = matrix
+        return self.row(0), self.row(4), self.row(8), self.row(12)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def row(self, at: Int) -> Vec:
+        return self.matrix_floats[at], self.matrix_floats[at + 1], self.matrix_floats[at + 2]
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def rounded(self, v: Vec) -> Vec:
+        """As Panda3D would store it."""
+        self.vector_floats[0] = v[0]
+        self.vector_floats[1] = v[1]
+        self.vector_floats[2] = v[2]
+        return self.vector_floats[0], self.vector_floats[1], self.vector_floats[2]
+
+
+BRIDGE = cython.declare(Bridge, Bridge())
+
+
+@cython.cfunc
+@cython.inline
+def as_point(v: Vec) -> Any:
+    return BRIDGE.point_type(v[0] + 0.0, v[1] + 0.0, v[2] + 0.0)  # adding zero turns -0 into 0
+
+
+@cython.cfunc
+@cython.inline
+def as_vector(v: Vec) -> Any:
+    return BRIDGE.vector_type(v[0] + 0.0, v[1] + 0.0, v[2] + 0.0)
+
+
+@cython.ccall
+def read_number(value: Any, name: str, low: float = -1e15, high: float = 1e15) -> float:
+    number: float
+    if type(value) is float or type(value) is int:
+        number = (
+            float(value) if -1e300 < value < 1e300 else INF if value > 0 else -INF if value < 0 else value
+        )
+    elif isinstance(value, int | float | np.integer | np.floating):
+        number = float(value)
+    else:
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    if low <= number <= high:
+        return number
+    if number != number or fabs(number) == INF:
+        raise ValueError(
+            f"{name} must be {'a number' if high == INF and number != number else 'finite'}, not {number}"
+        )
+    if number < low:
+        raise ValueError(
+            f"{name} must {'not be negative' if low == 0.0 else f'be at least {low:g}'}, but is {number:g}"
+        )
+    raise ValueError(f"{name} must be at most {high:g}, but is {number:g}")
+
+
+@cython.cfunc
+@cython.inline
+def read_limit(value: Any, name: str) -> float:
+    if type(value) is float:
+        limit: float = value
+        if limit >= 0.0:
+            return limit
+    return read_number(value, name, 0.0, INF)
+
+
+@cython.cfunc
+def read_vector(value: Any, name: str, depth: Vec) -> Vec:
+    """Two numbers will do where `depth` is an axis. The depth of three is kept."""
+    kind = type(value)
+    v: Vec
+    if kind is BRIDGE.point_type or kind is BRIDGE.vector_type or kind is BRIDGE.base_type:
+        BRIDGE.vector_slot[0] = value
+        v = BRIDGE.vector_floats[0], BRIDGE.vector_floats[1], BRIDGE.vector_floats[2]
+        if magnitude(v) <= FARTHEST:
+            return v
+    try:
+        count: Int = -1 if kind is not tuple and isinstance(value, str | bytes | dict | set) else len(value)
+    except TypeError:
+        count = -1
+    if count == 3:
+        return (
+            read_coordinate(value[0], name),
+            read_coordinate(value[1], name),
+            read_coordinate(value[2], name),
+        )
+    if count == 2 and not is_zero(depth):
+        second = read_coordinate(value[1], name)
+        return read_coordinate(value[0], name), second * depth[2], second * depth[1]
+    wanted = "3" if is_zero(depth) else "2 or 3"
+    if count < 0:
+        raise TypeError(f"{name} must be a vector of {wanted} numbers, not {kind.__name__}")
+    raise ValueError(f"{name} must have {wanted} numbers, but has {count}")
+
+
+@cython.cfunc
+@cython.inline
+def read_coordinate(value: Any, name: str) -> float:
+    if type(value) is float:
+        number: float = value
+        if fabs(number) <= FARTHEST:
+            return number
+    return read_number(value, name)
+
+
+@cython.cfunc
+@cython.inline
+def read_flat(value: Any, name: str, depth: Vec) -> Vec:
+    return without(read_vector(value, name, depth), depth)
+
+
+@cython.cfunc
+def normalized(v: Vec, name: str, depth: Vec) -> Vec:
+    size = length(v)
+    if size < 1e-100:
+        size = magnitude(v)
+        if size == 0.0:
+            raise ValueError(
+                f"{name} must not be zero{'' if is_zero(depth) else ' within the plane of the world'}"
+            )
+        return unit((v[0] / size, v[1] / size, v[2] / size), X_AXIS)
+    return v[0] / size, v[1] / size, v[2] / size
+
+
+def read_triple(value: Any, name: str, frame: Frame) -> tuple[float, float, float]:
+    return read_vector(value, name, frame.depth)
+
+
+def read_array(values: Any, name: str, holes: Flag = False) -> Any:
+    """A float64 copy of an array of finite numbers; with `holes`, NaN may stand among them."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} must have rows of equal length") from None
+    if array.dtype.kind not in "iuf":
+        raise TypeError(
+            f"{name} must be an array of numbers, not {type(values).__name__} of {array.dtype.name}"
+        )
+    array = np.array(array, np.float64, order="C")
+    if array.size and not (array.min() >= -FARTHEST and array.max() <= FARTHEST):
+        is_bad = ~(np.abs(array) <= FARTHEST)
+        if holes:
+            is_bad &= ~np.isnan(array)
+        if is_bad.any():
+            where = np.unravel_index(is_bad.argmax(), array.shape)
+            place = f"[{', '.join(map(str, where))}]" if where else ""
+            raise ValueError(
+                f"{name} must be finite and within {FARTHEST:g}, but {name}{place} is {array[where]:g}"
+            )
+    return array
+
+
+@cython.cfunc
+def read_rows(values: Any, name: str, depth: Vec) -> Any:
+    """An (n, 3) array, flattened in 2D. One vector gives one row."""
+    array = read_array(values, name)
+    if array.size == 0 and array.ndim == 1:
+        return array.reshape(0, 3)
+    if array.ndim not in (1, 2) or array.shape[array.ndim - 1] not in ([3] if is_zero(depth) else [2, 3]):
+        raise ValueError(
+            f"{name} must have the shape (n, 3){'' if is_zero(depth) else ' or (n, 2)'}, not {array.shape}"
+        )
+    array = np.atleast_2d(array)
+    if is_zero(depth):
+        return array
+    if array.shape[1] == 2:
+        return np.insert(array, longest_axis(depth), 0.0, axis=1)
+    array[:, longest_axis(depth)] = 0.0
+    return array
+
+
+@cython.cfunc
+def read_sizes(values: Any, name: str, endless: Flag) -> Any:
+    """One or several numbers that are not negative."""
+    try:
+        array = np.atleast_1d(values)
+    except ValueError:
+        raise ValueError(f"{name} must be a number or a list of numbers") from None
+    is_endless = endless and array.dtype.kind == "f" and array == INF
+    array = read_array(np.where(is_endless, 0, array) if array.dtype.kind == "f" else array, name)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be a number or have the shape (n,), not {array.shape}")
+    if (array < 0.0).any():
+        raise ValueError(f"{name} must not be negative, but {name}[{(array < 0.0).argmax()}] is")
+    return np.where(is_endless, INF, array)
+
+
+@cython.cfunc
+def common_length(arrays: dict[str, Any]) -> Int:
+    """Arrays of one row go with any number of rows."""
+    lengths = {len(array) for array in arrays.values()} - {1}
+    if len(lengths) > 1:
+        found = ", ".join([f"{name} has {len(array)}" for name, array in arrays.items()])
+        raise ValueError(f"the arrays must be equally long, but {found}")
+    return lengths.pop() if lengths else 1
+
+
+@cython.ccall
+def read_path(value: Any, name: str) -> Any:
+    if not isinstance(value, NodePath):
+        raise TypeError(f"{name} must be a NodePath, not {type(value).__name__}")
+    if value.is_empty():
+        raise ValueError(f"{name} is an empty NodePath: its node was removed or never found")
+    return value

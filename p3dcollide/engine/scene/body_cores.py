@@ -1,0 +1,409 @@
+"""The compiled bases of the public bodies."""
+
+from math import acos, cos, degrees, radians
+
+import cython
+from panda3d.core import LPoint3d, LVector3f, NodePath
+
+if not cython.compiled:
+    from math import sqrt
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Int
+    from ..geometry.buffers import Points
+    from ..geometry.pose import compose, is_usable, moved_to
+    from ..geometry.tolerances import ANGLE_SLACK, DEFAULT_SKIN
+    from ..geometry.vec import ZERO, along, dot, is_zero, sub, without
+    from ..motion.block import Block
+    from ..motion.body import Body
+    from ..spatial.item import NO_ITEM
+    from .arguments import as_vector, read_flat, read_number, read_path, read_rows, read_vector
+    from .branch import Branch, pose_within
+    from .core import WorldCore
+    from .links import link_of
+    from .results import Hit, make_hit
+
+
+@cython.cclass
+class BodyCore:
+    _world: WorldCore
+    _body: Body
+    _node: Any
+    _path: Any  # a copy, which stays valid when the user's is removed
+    _key: Any
+    _callbacks: Any
+    _is_destroyed: Flag
+
+    def __init__(self, world: Any, node: Any) -> None:
+        if not isinstance(world, WorldCore):
+            raise TypeError(f"world must be a CollisionWorld, not {type(world).__name__}")
+        self._world = world
+        self._world._check_open()
+        self._path = NodePath(read_path(node, "node"))
+        self._node = node if hasattr(node, "_link") else NodePath(node)
+        self._key = self._path.get_key()
+        self._callbacks = ()
+        self._is_destroyed = False
+
+    def _begin(self) -> None:
+        """Joins the world. It comes last, so that a bad argument leaves nothing behind."""
+        mirror = self._world._mirror
+        body = self._body
+        branch = mirror.locate(self._path)
+        name = self._path.get_name()
+        if branch is None or branch is mirror.top:
+            raise ValueError(f"node {name!r} must be beneath the root of the world, and not stashed")
+        if branch.body is not None:
+            raise ValueError(f"node {name!r} is already moved by {branch.body.link!r}")
+        above = branch
+        while above.parent is not None:
+            if above.node.get_num_parents() > 1:
+                raise ValueError(
+                    f"node {name!r} is instanced, so moving it would move every instance; use copy_to"
+                )
+            above = above.parent
+        if self._count_parts(branch) == 0:
+            raise ValueError(f"node {name!r} must be a convex collider or have one beneath it")
+        if not is_usable(branch.world):
+            raise ValueError(f"the transform of node {name!r} is not finite")
+        roster = mirror.roster
+        roster.serial += 1
+        body.serial = roster.serial
+        body.link = self
+        body.position = branch.world[3]
+        branch.body = roster.bodies[self._key] = body
+        mirror.reassign(branch)
+        for item in body.items:
+            item.is_displaced = False
+        roster.set_running(body, True)
+        body.space.widest_skin = max(body.space.widest_skin, body.skin)
+        if body.is_pushable:
+            mirror.refresh()
+            self._world._stepper.settle(body)
+
+    @cython.final
+    @cython.cfunc
+    def _count_parts(self, branch: Branch) -> Int:
+        count: Int = 0
+        if branch.entry is not None:
+            settings = branch.entry.item.settings
+            if not settings.shape.is_convex and not settings.is_trigger:
+                raise ValueError(
+                    f"a body's colliders must be convex, but {branch.node.name!r} is a {settings.shape.name}"
+                )
+            count += settings.shape.is_convex
+        for child in branch.children:
+            if child.body is None:
+                count += self._count_parts(child)
+        return count
+
+    def destroy(self) -> None:
+        """Stops moving the node, which keeps its colliders."""
+        mirror = self._world._mirror
+        self._is_destroyed = True
+        self._callbacks = ()
+        if mirror.roster.find_body(self._key) is not self._body:
+            return
+        mirror.roster.set_running(self._body, False)
+        del mirror.roster.bodies[self._key]
+        branch: Optional[Branch] = mirror.branches.get(self._key)
+        if branch is not None:
+            branch.body = None
+            # The node has only float32; catching up with it is no move that should push or carry.
+            branch.local = moved_to(branch.local, branch.stored_position)
+            mirror.reassign(branch)
+            mirror.write(branch, [])
+
+    def _listen(self, callback: Any) -> None:
+        if not callable(callback):
+            raise TypeError(f"callback must be callable, not {type(callback).__name__}")
+        self._callbacks += (callback,)
+
+    def remove_callback(self, callback: Any) -> None:
+        """Stops calling a function that was given to this body."""
+        if callback not in self._callbacks:
+            raise ValueError(f"callback {callback!r} is not registered with this body")
+        self._callbacks = tuple([other for other in self._callbacks if other != callback])
+
+    @cython.final
+    @cython.cfunc
+    def _catch_up(self, whole_scene: Flag) -> Flag:
+        """Takes in what user code has done. False if the body is out of the world."""
+        mirror = self._world._mirror
+        if not self._world._is_open or self._is_destroyed:
+            return False
+        if whole_scene and mirror.frozen == 0:
+            mirror.sync()
+        else:
+            mirror.locate(self._path)
+        return self._body.is_running
+
+    @cython.final
+    @cython.cfunc
+    def _require(self, whole_scene: Flag) -> None:
+        if not self._catch_up(whole_scene):
+            raise RuntimeError(
+                f"{self!r} is not in a world: it or its world was destroyed, or its node is gone"
+            )
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._path.get_name()!r}>"
+
+    @property
+    def node(self) -> Any:
+        """The node that it moves."""
+        return self._node
+
+    @property
+    def skin(self) -> float:
+        """It touches what is this near, and stops half as far from things."""
+        return self._body.skin
+
+    @property
+    def position(self) -> LPoint3d:
+        """Where its node is in the world, in double precision."""
+        self._catch_up(False)
+        position = self._body.position
+        return LPoint3d(position[0], position[1], position[2])
+
+    @property
+    def velocity(self) -> LVector3f:
+        """In units a second. A character's or a crate's is relative to its floor."""
+        velocity: LVector3f = as_vector(self._body.velocity)
+        return velocity
+
+    @velocity.setter
+    def velocity(self, value: Any) -> None:
+        self._body.velocity = read_flat(value, "velocity", self._body.space.frame.depth)
+        self._body.rested_at = -1
+
+    def teleport(self, position: Any) -> None:
+        """Puts it somewhere else. It meets nothing on the way and leaves its riders behind."""
+        body = self._body
+        depth = body.space.frame.depth
+        target = read_vector(position, "position", depth)
+        self._require(True)
+        if len(position) == 2:
+            target = along(target, depth, dot(body.position, depth))
+        body.relocate(without(sub(target, body.position), depth))
+        body.position = target
+        body.note_unwritten()
+        body.note_teleport()
+        for item in body.items:
+            item.is_displaced = False
+            item.drift = ZERO
+        self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
+
+
+@cython.cclass
+class PushableCore(BodyCore):
+    def __init__(self, world: Any, node: Any, skin: Any, is_crate: Flag) -> None:
+        BodyCore.__init__(self, world, node)
+        self._body = Body(
+            self._world._space, DEFAULT_SKIN if skin is None else read_number(skin, "skin", 1e-9)
+        )
+        self._body.is_crate = is_crate
+
+    @property
+    def gravity_scale(self) -> float:
+        """Its share of the world's gravity."""
+        return self._body.gravity_scale
+
+    @gravity_scale.setter
+    def gravity_scale(self, value: Any) -> None:
+        self._body.gravity_scale = read_number(value, "gravity_scale")
+        self._body.rested_at = -1
+
+    @property
+    def carried_velocity(self) -> LVector3f:
+        """Taken from the floor that it left; added in the air until it lands or meets a wall."""
+        velocity: LVector3f = as_vector(self._body.carried_velocity)
+        return velocity
+
+    @carried_velocity.setter
+    def carried_velocity(self, value: Any) -> None:
+        self._body.carried_velocity = read_flat(value, "carried_velocity", self._body.space.frame.depth)
+        self._body.rested_at = -1
+
+    @property
+    def is_on_floor(self) -> bool:
+        """Whether it stood on something when it last moved."""
+        return self._body.support is not NO_ITEM
+
+    @property
+    def is_on_wall(self) -> bool:
+        """Whether it touched something too steep to stand on."""
+        return self._body.is_on_wall
+
+    @property
+    def is_on_ceiling(self) -> bool:
+        """Whether it touched something overhead."""
+        return self._body.is_on_ceiling
+
+    @property
+    def floor(self) -> Any:
+        """The collider that it stands on, or None."""
+        return self._body.support.handle
+
+    @property
+    def floor_normal(self) -> Optional[LVector3f]:
+        """The normal of its floor, or None."""
+        normal: Optional[LVector3f] = (
+            None if self._body.support is NO_ITEM else as_vector(self._body.floor_normal)
+        )
+        return normal
+
+    @property
+    def hits(self) -> list[Hit]:
+        """Each surface that it ran into, or ended up against, in its last step or `move`."""
+        hits: list[Hit] = []
+        for index in range(self._body.hit_count):
+            touch = self._body.hits[index]
+            fraction = min(touch.value / self._body.intended, 1.0) if self._body.intended > 0.0 else 0.0
+            hits.append(make_hit(touch, touch.value, fraction, touch.point))
+        return hits
+
+
+@cython.cclass
+class CharacterCore(PushableCore):
+    def __init__(self, world: Any, node: Any, skin: Any) -> None:
+        PushableCore.__init__(self, world, node, read_number(skin, "skin", 1e-9), False)
+
+    @property
+    def max_slope(self) -> float:
+        """The steepest floor that it stands on, in degrees."""
+        return round(degrees(acos(self._body.floor_cosine) - ANGLE_SLACK), 6)
+
+    @max_slope.setter
+    def max_slope(self, value: Any) -> None:
+        self._body.floor_cosine = cos(radians(read_number(value, "max_slope", 0.0, 89.9)) + ANGLE_SLACK)
+        self._body.rested_at = -1
+
+    @property
+    def step_height(self) -> float:
+        """The highest rise that it walks up."""
+        return self._body.step_height
+
+    @step_height.setter
+    def step_height(self, value: Any) -> None:
+        self._body.step_height = read_number(value, "step_height", 0.0)
+
+    @property
+    def snap(self) -> float:
+        """The deepest drop over which it keeps to the floor."""
+        return self._body.snap
+
+    @snap.setter
+    def snap(self, value: Any) -> None:
+        self._body.snap = read_number(value, "snap", 0.0)
+
+    def walk(self, velocity: Any) -> None:
+        """Sets the level part of `velocity`, which it keeps until the next call."""
+        body = self._body
+        frame = body.space.frame
+        level = frame.level(read_flat(velocity, "velocity", frame.depth))
+        body.velocity = along(level, frame.up, dot(body.velocity, frame.up))
+
+    def jump(self, *, height: Any = None, speed: Any = None) -> None:
+        """Jumps to a height, or with an upward speed, whether or not it is on a floor."""
+        body = self._body
+        up = body.space.frame.up
+        if (height is None) == (speed is None):
+            raise TypeError("jump() takes either height= or speed=")
+        if is_zero(up):
+            raise ValueError("a character cannot jump in a top-down world: up is not in its plane")
+        if height is None:
+            rise = read_number(speed, "speed", 0.0)
+        else:
+            gravity = self._world._stepper.gravity * body.gravity_scale
+            rise = read_number(height, "height", 0.0)
+            if gravity <= 0.0:
+                raise ValueError("height needs gravity to end the jump; give speed= instead")
+            rise = sqrt(2.0 * gravity * rise)
+        body.velocity = along(without(body.velocity, up), up, rise)
+
+    def move(self, displacement: Any) -> None:
+        """Slides at once, with no gravity. Triggers that it crosses fire in the next step."""
+        motion = read_flat(displacement, "displacement", self._body.space.frame.depth)
+        self._require(True)
+        self._world._stepper.move(self._body, motion)
+        self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
+
+    def drop_through(self) -> bool:
+        """Lets it fall through the one-way floor that it stands on. False if there is none."""
+        self._require(True)
+        return self._world._stepper.drop_through(self._body)
+
+    def fits(self, collider: Any) -> bool:
+        """Whether a collider has room. One that is not in the world is tried as a child of the node."""
+        link = link_of(collider, "collider")
+        self._require(True)
+        mirror = self._world._mirror
+        branch: Branch = mirror.branches[self._key]
+        if mirror.root.is_ancestor_of(link.path):
+            pose = pose_within(link.path, mirror.root)
+            if self._path.is_ancestor_of(link.path):
+                pose = compose(branch.world, pose_within(link.path, self._path))
+        else:
+            pose = compose(branch.world, pose_within(link.path, None))
+        probe = link.placed(pose, self._body.space.frame)
+        search = self._world._search
+        search.filter.reset(probe.settings.mask, False)
+        search.filter.skipped_mover = self._body
+        search.filter.with_one_way = False
+        search.nearby.near(probe.box)
+        while search.next_overlap(probe):
+            best = search.gauge.best
+            if best.value < -self._body.slack and best.item.handle is not collider:
+                return False
+        return True
+
+
+@cython.cclass
+class BlockCore(BodyCore):
+    _block: Block
+
+    def __init__(self, world: Any, node: Any) -> None:
+        BodyCore.__init__(self, world, node)
+        self._block = Block(self._world._space)
+        self._body = self._block
+
+    def _configure(self, by_rays: Flag, rays: Int, ray_distance: float, when_blocked: Int) -> None:
+        block = self._block
+        block.turns_by_rays = by_rays
+        block.rays = rays
+        block.ray_distance = ray_distance
+        block.when_blocked = when_blocked
+        block.fan_direction = ZERO
+
+    def _check_path(self, waypoints: Any) -> Any:
+        rows = read_rows(waypoints, "path", self._block.space.frame.depth)
+        if len(rows) == 0:
+            raise ValueError("path must have at least one waypoint")
+        return rows
+
+    def _follow(self, rows: Any) -> None:
+        block = self._block
+        block.path = None
+        if rows is None:
+            return
+        self._catch_up(False)
+        block.home = block.position
+        block.path = Points([block.home, rows[0]] if len(rows) == 1 else rows)
+        block.target = 0
+        block.sense = 1
+        block.steer()
+
+    @property
+    def stuck(self) -> bool:
+        """Whether it is jammed both ways, and so holds still."""
+        return self._block.is_stuck
+
+    @property
+    def clearance(self) -> float:
+        """The least room that any ray of its fan finds ahead; inf if none finds an end."""
+        self._require(True)
+        fan = self._world._stepper.pusher.fan
+        room = fan.clearance(self._block)
+        fan.release()
+        return room

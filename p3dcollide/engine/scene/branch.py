@@ -1,0 +1,146 @@
+"""One path of the scene graph, as the engine last saw it."""
+
+import cython
+from panda3d.core import BillboardEffect, CharacterJointEffect, CompassEffect, PandaNode
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Int, Pose, Vec
+    from ..geometry.pose import IDENTITY, compose, inverted
+    from ..geometry.vec import ZERO
+    from ..motion.body import Body
+    from ..spatial.item import Group
+    from .arguments import BRIDGE
+    from .links import Entry
+
+
+HAS_EFFECTS = cython.declare(Int, PandaNode.FB_effects)
+# These move a node without a trace in its counter.
+MOVING_EFFECTS = [kind.get_class_type() for kind in (CompassEffect, CharacterJointEffect, BillboardEffect)]
+
+
+@cython.cfunc
+def has_moving_effect(node: Any) -> Flag:
+    for kind in MOVING_EFFECTS:
+        if node.has_effect(kind):
+            return True
+    return False
+
+
+@cython.final
+@cython.cclass
+class Branch(Group):
+    parent: Optional["Branch"]
+    path: Any
+    node: Any
+    key: Any
+    # Bound methods, since looking them up costs as much as calling them.
+    get_bounds: Any
+    get_mat: Any
+    get_num_children: Any
+    get_fancy_bits: Any
+
+    # Panda3D makes a node a new bounding volume whenever anything at or beneath it changes. Holding the
+    # last one keeps its address taken, so comparing with it says whether anything did.
+    bounds: Any
+    child_nodes: Any  # None until its first visit
+    children: list["Branch"]
+    local: Pose
+    world: Pose
+    stored_position: Vec  # as the node has it; a body's `local` is more precise
+    colliders: Int  # at or beneath it
+    entry: Optional[Entry]
+    body: Optional[Body]  # the one that moves this very node
+    is_forced: Flag
+    is_polled: Flag
+    is_restless: Flag  # a leaf that moved last time, so asking whether it has is wasted
+    is_warned: Flag
+    absorbed_at: Int
+
+    def __init__(self, parent: Optional["Branch"], path: Any, node: Any) -> None:
+        Group.__init__(self, parent)
+        self.parent = parent
+        self.path = path
+        self.node = node
+        self.key = path.get_key()
+        self.get_bounds = node.get_bounds
+        self.get_mat = path.get_mat
+        self.get_num_children = node.get_num_children
+        self.get_fancy_bits = node.get_fancy_bits
+        self.bounds = self.entry = self.body = None
+        self.child_nodes = None
+        self.children = []
+        self.local = self.world = IDENTITY
+        self.stored_position = ZERO
+        self.colliders = self.absorbed_at = 0
+        self.is_forced = True
+        self.is_polled = self.is_restless = self.is_warned = False
+
+    @cython.cfunc
+    def take_bounds(self) -> Flag:
+        """Whether anything at or beneath it has changed since this was last asked."""
+        try:
+            bounds = self.get_bounds()
+        except AssertionError:
+            # Panda3D complains once about geometry under a NaN transform, having finished the update.
+            bounds = self.get_bounds()
+        if bounds == self.bounds:
+            return False
+        self.bounds = bounds
+        return True
+
+    @cython.cfunc
+    def count(self, change: Int) -> None:
+        branch: Optional[Branch] = self
+        while branch is not None:
+            branch.colliders += change
+            branch = branch.parent
+
+    @cython.cfunc
+    def force(self) -> None:
+        branch: Optional[Branch] = self
+        while branch is not None and not branch.is_forced:
+            branch.is_forced = True
+            branch = branch.parent
+
+    @cython.cfunc
+    def owner(self) -> Optional[Body]:
+        """The nearest body at or above it."""
+        branch: Optional[Branch] = self
+        while branch is not None and branch.body is None:
+            branch = branch.parent
+        return None if branch is None else branch.body
+
+    @cython.cfunc
+    def world_now(self, root: Any) -> Pose:
+        if self.parent is None:
+            return IDENTITY
+        if self.is_polled:
+            return BRIDGE.pose(self.path.get_mat(root))
+        return compose(self.parent.world, self.local)
+
+
+@cython.cfunc
+def composed_pose(path: Any, root: Any) -> Pose:
+    """A path's pose under an ancestor or, with None, its net pose; in float64, unlike Panda3D's."""
+    pose = IDENTITY
+    while not path.is_empty() and (root is None or path != root):
+        node = path.node()
+        fancy: Int = node.get_fancy_bits()
+        if fancy & HAS_EFFECTS and has_moving_effect(node):
+            matrix = path.get_net_transform().get_mat() if root is None else path.get_mat(root)
+            return compose(BRIDGE.pose(matrix), pose)
+        pose = compose(BRIDGE.pose(path.get_mat()), pose)
+        path = path.get_parent()
+    return pose
+
+
+@cython.cfunc
+def pose_within(path: Any, root: Any) -> Pose:
+    """A path's pose in a root's space. A path in another graph is taken to be in that space already."""
+    if root is not None and root.is_ancestor_of(path):
+        return composed_pose(path, root)
+    if root is not None and root.is_same_graph(path):
+        return compose(inverted(composed_pose(root, None)), composed_pose(path, None))
+    return composed_pose(path, None)

@@ -1,0 +1,163 @@
+"""The compiled base of CollisionWorld: its state and its step."""
+
+import cython
+from panda3d.core import NodePath
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Int
+    from ..geometry.pose import is_usable
+    from ..geometry.tolerances import INF
+    from ..motion.body import body_of
+    from ..motion.stepper import Stepper
+    from ..spatial.item import Item
+    from ..spatial.pairs import Pair, PairFinder
+    from ..spatial.search import Search
+    from ..spatial.shapes import Frame
+    from ..spatial.space import Space
+    from .arguments import read_number, read_path
+    from .branch import Branch
+    from .events import Herald
+    from .links import Entry, Link, link_of
+    from .mirror import Mirror
+    from .pairwise import default_frame
+    from .results import Contact, pair_contact
+
+
+@cython.cclass
+class WorldCore:
+    _space: Space
+    _stepper: Stepper
+    _mirror: Mirror
+    _finder: PairFinder
+    _herald: Herald
+    _search: Search
+    _is_open: Flag
+    _is_stepping: Flag
+
+    def __init__(self, root: Any, plane: Optional[str], resolve: Any) -> None:
+        self._space = Space(Frame(default_frame().y_is_up, plane))
+        self._stepper = Stepper(self._space, 0.0)
+        self._mirror = Mirror(NodePath(root), self._stepper, resolve)
+        self._finder = PairFinder(self._space)
+        self._herald = Herald(self._mirror.roster, self._finder)
+        self._search = Search(self._space)
+        self._is_open = True
+        self._is_stepping = False
+
+    @property
+    def gravity(self) -> float:
+        """How fast bodies gain downward speed, in units a second squared."""
+        return self._stepper.gravity if self._is_open else 0.0
+
+    @gravity.setter
+    def gravity(self, value: Any) -> None:
+        self._check_open()
+        self._stepper.gravity = read_number(value, "gravity")
+        self._space.revision += 1
+
+    @property
+    def pair_count(self) -> int:
+        """How many pairs touched in the last step."""
+        return self._finder.count if self._is_open else 0
+
+    def contacts(self) -> list[Contact]:
+        """Each pair that touched in the last step, once."""
+        pairs: list[Pair] = []
+        if self._is_open:
+            # One that has been removed since is in `changed` until its pairs end.
+            item: Item
+            for item in self._space.items + [gone for gone in self._space.changed if gone.leaf < 0]:
+                for pair in item.pairs:
+                    if pair.a is item:
+                        pairs.append(pair)
+        return (
+            [pair_contact(pair, pair.a.notices(pair.b)) for pair in self._herald.in_order(pairs)]
+            if pairs
+            else []
+        )
+
+    def teleported(self, node: Any) -> None:
+        """Says that the last move of this node sweeps, pushes and carries nothing."""
+        self._check_open()
+        branch = self._mirror.locate(read_path(node, "node"))
+        if branch is not None:
+            self._mirror.forget_moves(branch)
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    def _check_open(self) -> None:
+        if not self._is_open:
+            raise RuntimeError("this CollisionWorld has been destroyed")
+
+    def _require_open(self) -> None:
+        self._check_open()
+
+    def _advance(self, dt: float, ticks: Int, span: float) -> None:
+        self._check_open()
+        if self._is_stepping:
+            raise RuntimeError(
+                "step() cannot be called while a step is running, as from one of its callbacks"
+            )
+        self._is_stepping = True
+        try:
+            self._mirror.sync()
+            self._stepper.step(dt, ticks, span)
+            self._finder.update()
+            self._stepper.finish()
+            self._search.release()
+            self._mirror.write_bodies(True)
+            self._herald.announce()
+        finally:
+            self._is_stepping = False
+            if not self._is_open:
+                self._close()
+
+    def _close(self) -> None:
+        """Ends every pair with its exits. From within a callback, that waits for the step to end."""
+        self._is_open = False
+        if self._is_stepping:
+            return
+        self._is_stepping = True
+        self._mirror.close()
+        self._finder.update()
+        self._stepper.finish()
+        self._search.release()
+        self._herald.announce()
+
+    def _freeze(self, change: Int) -> None:
+        if change > 0:
+            self._check_open()
+            self._mirror.refresh()
+        self._mirror.frozen += change
+
+    def _facts(self, collider: Any) -> Any:
+        """What `explain` cannot see from outside: whether a collider is in use, and its body."""
+        self._check_open()
+        self._mirror.sync()
+        link: Link = collider._link
+        entry: Optional[Entry] = self._mirror.roster.entries.get(link.path.get_key())
+        if entry is None:
+            return None, False, None, False
+        body = body_of(entry.item)
+        branch: Branch = entry.item.group  # type: ignore[assignment]
+        return (
+            is_usable(branch.world),
+            entry.item.leaf >= 0,
+            None if body is None else body.link,
+            entry.item.shape.is_terrain,
+        )
+
+    def _would_pair(self, a: Any, b: Any) -> bool:
+        return self._finder.measure(self._item(a), self._item(b)) < INF
+
+    def _gap(self, a: Any, b: Any) -> float:
+        return self._search.gauge.between(self._item(a), self._item(b), INF)
+
+    @cython.final
+    @cython.cfunc
+    def _item(self, collider: Any) -> Item:
+        entry: Entry = self._mirror.roster.entries[link_of(collider, "collider").path.get_key()]
+        return entry.item

@@ -1,0 +1,174 @@
+"""Tells colliders and bodies what happened in a step."""
+
+import sys
+
+import cython
+
+if not cython.compiled:
+    from typing import TYPE_CHECKING, Any
+
+    from ..aliases import Flag, Int
+    from ..spatial.item import Item
+    from ..spatial.pairs import Pair, PairFinder
+    from .links import ENTER, EXIT, STAY, Entry
+    from .results import make_blocked, make_contact, pair_contact
+    from .roster import Roster
+
+if not cython.compiled and TYPE_CHECKING:
+    from .body_cores import BodyCore
+
+
+EVENT_ENDINGS = ("-enter", "-stay", "-exit")
+
+
+@cython.final
+@cython.cclass
+class Herald:
+    roster: Roster
+    finder: PairFinder
+    messenger: Any
+    has_called: Flag  # so the scene may no longer be what the step saw
+    errors: list[BaseException]
+
+    def __init__(self, roster: Roster, finder: PairFinder) -> None:
+        self.roster = roster
+        self.finder = finder
+        self.messenger = None
+        self.has_called = False
+        self.errors = []
+
+    @cython.cfunc
+    def announce(self) -> None:
+        """Exits, then enters, then stays, each by the colliders' order of arrival; then the bodies' news.
+
+        A callback that raises costs no other its event. The first error is raised at the end.
+        """
+        finder = self.finder
+        pairs = self.in_order(finder.ended + finder.begun + self.roster.recheck)
+        finder.ended.clear()
+        finder.begun.clear()
+        self.roster.recheck.clear()
+        self.has_called = False
+        if pairs:
+            # Until something has imported the messenger, nothing can be listening to it.
+            self.messenger = getattr(sys.modules.get("direct.showbase.MessengerGlobal"), "messenger", None)
+        for pair in pairs:
+            self.send_exits(pair)
+        for pair in pairs:
+            if not pair.is_over:
+                self.send_enters(pair)
+        if self.roster.staying:
+            self.send_stays()
+        if self.roster.stepper.squeezer.reports:
+            self.send_reports()
+        if self.errors:
+            first = self.errors[0]
+            for error in self.errors[1:]:
+                first.add_note(f"Another callback raised {error!r}")
+            self.errors.clear()
+            raise first
+
+    @cython.cfunc
+    def in_order(self, pairs: list[Pair]) -> list[Pair]:
+        if len(pairs) < 2:
+            return pairs
+        rows = [(pairs[index].a.serial, pairs[index].b.serial, index) for index in range(len(pairs))]
+        rows.sort()
+        return [pairs[row[2]] for row in rows]
+
+    @cython.cfunc
+    def send_exits(self, pair: Pair) -> None:
+        if pair.a_entered and (pair.is_over or not pair.a.notices(pair.b)):
+            pair.a_entered = False
+            self.tell(pair, True, EXIT)
+        if pair.b_entered and (pair.is_over or not pair.b.notices(pair.a)):
+            pair.b_entered = False
+            self.tell(pair, False, EXIT)
+
+    @cython.cfunc
+    def send_enters(self, pair: Pair) -> None:
+        for_a = not pair.a_entered and pair.a.notices(pair.b)
+        for_b = not pair.b_entered and pair.b.notices(pair.a)
+        if not (for_a or for_b):
+            return
+        if not self.is_present(pair.a) or not self.is_present(pair.b):
+            self.roster.recheck.append(pair)
+            return
+        pair.began_at = self.finder.stamp
+        if for_a:
+            pair.a_entered = True
+            self.tell(pair, True, ENTER)
+        # The second side hears of it even if the first has just removed itself.
+        if for_b and self.is_present(pair.b):
+            pair.b_entered = True
+            self.tell(pair, False, ENTER)
+        elif for_b:
+            self.roster.recheck.append(pair)
+
+    @cython.cfunc
+    def send_stays(self) -> None:
+        pairs: list[Pair] = []
+        entry: Entry
+        for entry in self.roster.staying.values():
+            for pair in entry.item.pairs:
+                if pair.began_at != self.finder.stamp and pair.stayed_at != self.finder.stamp:
+                    pair.stayed_at = self.finder.stamp
+                    pairs.append(pair)
+        for pair in self.in_order(pairs):
+            if pair.a_entered and self.is_present(pair.a) and self.is_present(pair.b):
+                self.tell(pair, True, STAY)
+            if pair.b_entered and self.is_present(pair.a) and self.is_present(pair.b):
+                self.tell(pair, False, STAY)
+
+    @cython.cfunc
+    def send_reports(self) -> None:
+        squeezer = self.roster.stepper.squeezer
+        reports = squeezer.reports
+        squeezer.reports = []
+        for report in reports:
+            core: BodyCore = report.body.link
+            news: Any
+            if report.body.is_pushable:
+                news = make_contact(
+                    report.part.handle, report.other.handle, report.gap, report.normal, report.point
+                )
+            else:
+                news = make_blocked(report)
+            for callback in core._callbacks:
+                self.call(callback, (news,))
+
+    @cython.cfunc
+    def is_present(self, item: Item) -> Flag:
+        if not self.has_called:
+            return True
+        entry: Entry = item.link
+        path = entry.link.path
+        root = self.roster.root
+        if (
+            entry.item is not item
+            or not entry.link.record.settings.is_enabled
+            or not root.is_ancestor_of(path)
+        ):
+            return False
+        return not path.is_stashed() or bool(path.get_stashed_ancestor().is_ancestor_of(root))
+
+    @cython.cfunc
+    def tell(self, pair: Pair, for_a: Flag, kind: Int) -> None:
+        entry: Entry = pair.a.link if for_a else pair.b.link
+        contact = None
+        if entry.link.callbacks is not None:
+            for callback in entry.link.callbacks[kind]:
+                contact = contact or pair_contact(pair, for_a)
+                self.call(callback, (contact,))
+        if self.messenger is not None and kind != STAY:
+            event = entry.link.path.get_name() + EVENT_ENDINGS[kind]
+            if self.messenger.who_accepts(event):
+                self.call(self.messenger.send, (event, [contact or pair_contact(pair, for_a)]))
+
+    @cython.cfunc
+    def call(self, callback: Any, arguments: Any) -> None:
+        self.has_called = True
+        try:
+            callback(*arguments)
+        except BaseException as error:
+            self.errors.append(error)

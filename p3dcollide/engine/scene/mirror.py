@@ -1,0 +1,328 @@
+"""Follows the scene graph under a root, and writes moved bodies back to it."""
+
+import warnings
+from weakref import ref
+
+import cython
+from panda3d.core import NodePath
+
+if not cython.compiled:
+    from typing import TYPE_CHECKING, Any, Optional
+
+    from ..aliases import Flag, Int
+    from ..geometry.pose import inverted, is_regular, is_usable, map_vector, moved_to, same_pose
+    from ..geometry.vec import ZERO, same, sub
+    from ..motion.body import Body
+    from ..motion.stepper import Stepper
+    from .arguments import BRIDGE
+    from .branch import HAS_EFFECTS, Branch, has_moving_effect
+    from .roster import Roster
+
+if not cython.compiled and TYPE_CHECKING:
+    from .body_cores import BodyCore
+
+
+COLLIDER_TAG = "p3dcollide"
+# Weak references to the mirrors of each root, by the key of its path.
+MIRRORS: dict[Any, list[Any]] = {}
+
+
+@cython.final
+@cython.cclass
+class Mirror:
+    root: Any
+    top: Branch
+    roster: Roster
+    resolve: Any  # gives the Python object for a collider's path
+    branches: dict[Any, Branch]
+    polled: list[Branch]
+    dropped: list[Branch]
+    errors: list[Exception]
+    frozen: Int
+    absorbing: Int
+    __weakref__: object
+
+    def __init__(self, root: Any, stepper: Stepper, resolve: Any) -> None:
+        self.root = root
+        self.top = Branch(None, root, root.node())
+        self.roster = Roster(stepper, root)
+        self.resolve = resolve
+        self.branches = {self.top.key: self.top}
+        self.polled = []
+        self.dropped = []
+        self.errors = []
+        self.frozen = self.absorbing = 0
+        MIRRORS.setdefault(self.top.key, []).append(ref(self))
+
+    def keep(self, path: Any, handle: Any) -> None:
+        """Holds a collider's Python object until the next look at the scene finds it."""
+        self.roster.arrivals[path.get_key()] = path, handle
+
+    @cython.cfunc
+    def close(self) -> None:
+        MIRRORS[self.top.key] = [other for other in MIRRORS.get(self.top.key, []) if other() is not self]
+        self.drop(self.top)
+        self.retire_dropped()
+        self.roster.arrivals.clear()
+        self.roster.parked.clear()
+        self.roster.edits.clear()
+
+    @cython.cfunc
+    @cython.inline
+    def refresh(self) -> None:
+        """Catches up with user code, unless frozen."""
+        if self.frozen == 0:
+            self.sync()
+
+    @cython.cfunc
+    def sync(self) -> None:
+        top = self.top
+        if self.polled:
+            self.poll()
+        if top.take_bounds() or top.is_forced:
+            if top.entry is None:
+                self.identify(top)
+            top.is_forced = False
+            self.visit_children(top, True, False)
+            self.finish_walk()
+        elif self.roster.edits:
+            self.finish_walk()
+
+    @cython.cfunc
+    def finish_walk(self) -> None:
+        roster = self.roster
+        if self.top.entry is not None and self.top.entry.item.leaf < 0:
+            roster.place(self.top, self.top.entry.item)
+        self.retire_dropped()
+        roster.apply_edits()
+        if roster.arrivals:
+            roster.settle_arrivals()
+        while roster.warnings:
+            warnings.warn(roster.warnings.pop(0), RuntimeWarning, stacklevel=1 if cython.compiled else 5)
+        if self.errors:
+            first = self.errors[0]
+            for error in self.errors[1:]:
+                first.add_note(str(error))
+            self.errors.clear()
+            raise first
+
+    @cython.cfunc
+    def poll(self) -> None:
+        for branch in self.polled:
+            if branch.colliders > 0 and not same_pose(branch.world_now(self.root), branch.world):
+                branch.force()
+
+    @cython.cfunc
+    def visit(self, branch: Branch, parent_moved: Flag) -> None:
+        is_changed = branch.is_restless or branch.take_bounds() or branch.is_forced
+        if not is_changed and not (parent_moved and branch.colliders > 0):
+            return
+        is_first = branch.child_nodes is None
+        branch.is_forced = False
+        moved = self.update_pose(branch, is_changed, is_first)
+        self.visit_children(branch, is_changed, moved)
+        branch.is_restless = moved and not is_first and not branch.children
+
+    @cython.cfunc
+    def visit_children(self, branch: Branch, is_changed: Flag, moved: Flag) -> None:
+        if is_changed and (branch.children or branch.get_num_children()):
+            nodes = branch.node.get_children()
+            if nodes != branch.child_nodes:
+                self.match_children(branch, nodes)
+        elif branch.child_nodes is None:
+            branch.child_nodes = ()
+        for child in branch.children:
+            self.visit(child, moved)
+
+    @cython.cfunc
+    def update_pose(self, branch: Branch, is_changed: Flag, is_first: Flag) -> Flag:
+        is_teleport = is_first
+        if is_changed:
+            local = BRIDGE.pose(branch.get_mat())
+            if branch.body is not None and not is_first and same(local[3], branch.stored_position):
+                local = moved_to(local, branch.local[3])
+            else:
+                branch.stored_position = local[3]
+                is_teleport = True
+            branch.local = local
+        fancy: Int = branch.get_fancy_bits()
+        if fancy & HAS_EFFECTS or branch.is_polled:
+            self.set_polled(branch, has_moving_effect(branch.node))
+        before = branch.world
+        branch.world = branch.world_now(self.root)
+        if same_pose(before, branch.world) and not is_first:
+            return False
+        if branch.is_warned and is_usable(branch.world):
+            branch.is_warned = False
+        if branch.body is not None:
+            self.roster.note_body_pose(branch.body, before, branch.world, is_teleport)
+        if branch.entry is not None:
+            self.roster.place(branch, branch.entry.item)
+        return True
+
+    @cython.cfunc
+    def set_polled(self, branch: Branch, is_polled: Flag) -> None:
+        if is_polled and not branch.is_polled:
+            self.polled.append(branch)
+        elif branch.is_polled and not is_polled:
+            self.polled.remove(branch)
+        branch.is_polled = is_polled
+
+    @cython.cfunc
+    def match_children(self, branch: Branch, nodes: Any) -> None:
+        known: dict[Any, Branch] = {other.node: other for other in branch.children}
+        children: list[Branch] = []
+        for node in nodes:
+            child: Optional[Branch] = known.pop(node, None)
+            if child is None:
+                child = Branch(branch, NodePath(branch.path, node), node)
+                self.branches[child.key] = child
+                child.body = self.roster.find_body(child.key)
+                self.identify(child)
+            children.append(child)
+        old: Branch
+        for old in known.values():
+            branch.count(-old.colliders)
+            self.drop(old)
+        branch.children = children
+        branch.child_nodes = nodes
+
+    @cython.cfunc
+    def identify(self, branch: Branch) -> None:
+        if branch.node.has_tags() and branch.node.has_tag(COLLIDER_TAG):
+            try:
+                handle = self.resolve(branch.path)
+            except ValueError as error:
+                if not branch.is_warned:
+                    self.errors.append(error)
+                branch.is_warned = branch.parent is None
+            else:
+                self.roster.bind(branch, handle)
+
+    @cython.cfunc
+    def drop(self, branch: Branch) -> None:
+        self.dropped.append(branch)
+        for child in branch.children:
+            self.drop(child)
+
+    @cython.cfunc
+    def retire_dropped(self) -> None:
+        """Done after the walk, when it is known which of them only moved to another parent."""
+        roster = self.roster
+        for branch in self.dropped:
+            self.set_polled(branch, False)
+            if branch.entry is not None and branch.entry.item.group is branch:
+                roster.retire(branch.entry)
+            if self.branches.get(branch.key) is branch:
+                del self.branches[branch.key]
+                if branch.body is not None:
+                    roster.set_running(branch.body, False)
+                    del roster.bodies[branch.key]
+                    roster.absent[branch.key] = branch.body.link
+                    roster.park(branch.path, branch.body.link)
+            branch.children = []
+            branch.entry = branch.body = None
+        self.dropped.clear()
+
+    @cython.cfunc
+    def locate(self, path: Any) -> Optional[Branch]:
+        """Catches up with one node and what is beneath it, without a look at its siblings if possible."""
+        branch: Optional[Branch] = self.branches.get(path.get_key())
+        above = branch
+        while above is not None and above.parent is not None and above.path.get_parent() == above.parent.path:
+            above = above.parent
+        if branch is None or branch is self.top or above is not self.top or path.is_stashed():
+            self.sync()
+            return self.branches.get(path.get_key())
+        self.visit(branch, False)
+        # What has left it may have gone elsewhere in the world, which only a whole walk shows.
+        if self.dropped:
+            self.sync()
+        self.finish_walk()
+        return branch
+
+    @cython.cfunc
+    def forget_moves(self, branch: Branch) -> None:
+        if branch.entry is not None:
+            branch.entry.item.is_displaced = False
+            branch.entry.item.drift = ZERO
+        if branch.body is not None:
+            branch.body.note_teleport()
+        for child in branch.children:
+            if child.colliders > 0:
+                self.forget_moves(child)
+
+    @cython.cfunc
+    def reassign(self, branch: Branch) -> None:
+        """Call when a body has begun or ended here."""
+        if branch.entry is not None:
+            self.roster.hand_over(branch.entry.item, branch.owner())
+        for child in branch.children:
+            self.reassign(child)
+
+    @cython.cfunc
+    def write_bodies(self, is_synced: Flag) -> None:
+        """With `is_synced`, nothing else has changed since the last walk, so none is needed after this."""
+        space = self.roster.space
+        written: list[Branch] = []
+        for mover in space.unwritten:
+            body: Body = mover  # type: ignore[assignment]
+            body.is_unwritten = False
+            core: BodyCore = body.link
+            branch: Optional[Branch] = self.branches.get(core._key)
+            if branch is not None and branch.body is body:
+                self.write(branch, written)
+        space.unwritten.clear()
+        self.absorbing += 1
+        for index in range(len(written) if is_synced else 0):
+            branch = written[index]
+            while branch is not None and branch.absorbed_at != self.absorbing:
+                branch.absorbed_at = self.absorbing
+                branch.take_bounds()
+                branch = branch.parent
+
+    @cython.cfunc
+    def write(self, branch: Branch, written: list[Branch]) -> None:
+        parent = branch.parent
+        if (
+            branch.body is not None
+            and branch.body.is_running
+            and parent is not None
+            and is_regular(parent.world)
+        ):
+            position = map_vector(inverted(parent.world), sub(branch.body.position, parent.world[3]))
+            branch.local = moved_to(branch.local, position)
+            position = BRIDGE.rounded(position)
+            if not same(position, branch.stored_position):
+                branch.stored_position = position
+                branch.path.set_pos(position[0], position[1], position[2])
+                written.append(branch)
+        branch.world = branch.world_now(self.root)
+        for child in branch.children:
+            if child.colliders > 0:
+                self.write(child, written)
+
+
+@cython.ccall
+def mirror_above(path: Any) -> Optional[Mirror]:
+    """The mirror of the nearest world that a path is in."""
+    while MIRRORS and not path.is_empty():
+        for reference in reversed(MIRRORS.get(path.get_key(), ())):
+            mirror: Optional[Mirror] = reference()
+            if mirror is not None:
+                return mirror
+        path = path.get_parent()
+    return None
+
+
+def tidy_mirrors() -> None:
+    """Forgets dead worlds, and lets go of what was stashed under live ones and has since left."""
+    for key in list(MIRRORS):
+        is_used = False
+        for reference in MIRRORS[key]:
+            mirror: Optional[Mirror] = reference()
+            if mirror is not None:
+                is_used = True
+                mirror.roster.release_parked()
+        if not is_used:
+            del MIRRORS[key]

@@ -1,0 +1,113 @@
+"""Questions about one or two colliders, which need no world."""
+
+import cython
+from panda3d.core import LVector3f
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Flag
+    from ..geometry.pose import IDENTITY, map_point, moved_to
+    from ..geometry.tolerances import INF
+    from ..geometry.vec import Z_AXIS, ZERO, longest_axis
+    from ..spatial.item import Item, bare_item
+    from ..spatial.measure import Gauge
+    from ..spatial.shapes import Frame, sphere_shape
+    from ..spatial.swarm import touching_spheres
+    from ..spatial.touch import Touch
+    from .arguments import as_point, read_array, read_flat, read_rows, read_sizes
+    from .branch import pose_within
+    from .links import Link
+    from .mirror import Mirror, mirror_above
+    from .results import Contact, make_contact
+
+
+GAUGES: dict[Any, Gauge] = {}
+
+
+@cython.ccall
+def default_frame() -> Frame:
+    # Read each time: the coordinate system may be configured after import.
+    return Frame(LVector3f.up()[1] != 0.0, None)
+
+
+@cython.final
+@cython.cclass
+class Setting:
+    """The space in which to answer: that of the nearest world, or else of the top of the graph."""
+
+    root: Any
+    frame: Frame
+
+    def __init__(self, first: Link, second: Link) -> None:
+        mirror = mirror_above(first.path)
+        if mirror is None and second is not first:
+            mirror = mirror_above(second.path)
+        self.root = None if mirror is None else mirror.root
+        self.frame = default_frame() if mirror is None else mirror.roster.space.frame
+
+    @cython.cfunc
+    def item(self, link: Link) -> Item:
+        return link.placed(pose_within(link.path, self.root), self.frame)
+
+    @cython.cfunc
+    def measure(self, a: Item, b: Item, limit: float) -> Touch:
+        key = longest_axis(self.frame.depth)
+        gauge: Optional[Gauge] = GAUGES.pop(key, None)
+        if gauge is None:
+            gauge = Gauge(self.frame)
+        gauge.between(a, b, limit)
+        found = Touch()
+        found.copy(gauge.best)
+        gauge.release()
+        GAUGES[key] = gauge
+        return found
+
+
+def gap_between(a: Link, b: Link, limit: float) -> float:
+    setting = Setting(a, b)
+    return setting.measure(setting.item(a), setting.item(b), limit).value
+
+
+def contact_between(first: Any, second: Any) -> Optional[Contact]:
+    setting = Setting(first._link, second._link)
+    found = setting.measure(setting.item(first._link), setting.item(second._link), 0.0)
+    return None if found.value > 0.0 else make_contact(first, second, found.value, found.normal, found.point)
+
+
+def nearest_point(link: Link, point: Any) -> Any:
+    setting = Setting(link, link)
+    target = read_flat(point, "point", setting.frame.depth)
+    ball: Item = bare_item(sphere_shape(0.0))
+    ball.place(moved_to(IDENTITY, target), setting.frame)
+    found = setting.measure(ball, setting.item(link), INF)
+    if found.value == INF:
+        raise ValueError(f"collider {link.path.get_name()!r} is empty, so it has no closest point")
+    return as_point(target if found.value <= 0.0 else found.point)
+
+
+def center_of(link: Link) -> Any:
+    return as_point(map_point(pose_within(link.path, Setting(link, link).root), link.record.settings.center))
+
+
+def frame_around(path: Any, planar: Flag = True) -> Frame:
+    """The frame for a collider at this path. Two numbers are a vector in a 2D world, or if `planar`."""
+    mirror: Optional[Mirror] = None if path is None else mirror_above(path)
+    if mirror is not None and mirror.roster.space.frame.is_flat():
+        return mirror.roster.space.frame
+    if not planar:
+        return default_frame()
+    return Frame(True, "xy") if default_frame().y_is_up else Frame(False, "xz")
+
+
+def sphere_pairs(centers: Any, radii: Any) -> Any:
+    """The spheres that touch, as an (m, 2) array of indices with i < j, in order.
+
+    `centers` has the shape (n, 3) or (n, 2). `radii` is one number, or one for each sphere.
+    """
+    rows = read_array(centers, "centers")
+    rows = read_rows(rows, "centers", Z_AXIS if rows.ndim == 2 and rows.shape[1] == 2 else ZERO)
+    sizes = read_sizes(radii, "radii", False)
+    if len(sizes) not in (1, len(rows)):
+        raise ValueError(f"radii must be one number or {len(rows)}, but has {len(sizes)}")
+    return touching_spheres(rows, sizes.repeat(len(rows)) if len(sizes) == 1 else sizes)

@@ -1,0 +1,316 @@
+"""The queries of CollisionWorld. They are compiled methods, since a wrapper would cost as much as a ray."""
+
+from math import inf
+
+import cython
+import numpy as np
+from panda3d.core import NodePath
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Floats, Int, Vec
+    from ..geometry.buffers import Points, flat_copy
+    from ..geometry.pose import map_point
+    from ..geometry.tolerances import SINGLE_NOISE
+    from ..geometry.vec import X_AXIS, ZERO, along, is_zero, length, magnitude, sub, unit
+    from ..spatial.item import Item
+    from ..spatial.settings import EVERY_LAYER
+    from .arguments import (
+        common_length,
+        normalized,
+        read_flat,
+        read_limit,
+        read_number,
+        read_path,
+        read_rows,
+        read_sizes,
+    )
+    from .branch import Branch, pose_within
+    from .core import WorldCore
+    from .layers import read_layers
+    from .links import Entry, link_of
+    from .results import Contact, Hit, Hits, make_contact, make_hit
+
+
+@cython.cclass
+class WorldQueries(WorldCore):
+    _marks: Int
+
+    def __init__(self, root: Any, plane: Optional[str], resolve: Any) -> None:
+        WorldCore.__init__(self, root, plane, resolve)
+        self._marks = 0
+
+    def raycast(
+        self,
+        origin: Any,
+        direction: Any,
+        max_distance: Any = inf,
+        *,
+        mask: Any = None,
+        ignore: Any = None,
+        triggers: Flag = False,
+    ) -> Optional[Hit]:
+        """The first thing that a ray meets, or None. The direction need not be of unit length."""
+        depth = self._depth()
+        start = read_flat(origin, "origin", depth)
+        way = normalized(read_flat(direction, "direction", depth), "direction", depth)
+        limit = read_limit(max_distance, "max_distance")
+        self._prepare(mask, ignore, triggers)
+        return self._ray_hit(start, way, limit) if self._search.ray(start, way, limit) else None
+
+    def raycast_all(
+        self,
+        origin: Any,
+        direction: Any,
+        max_distance: Any = inf,
+        *,
+        mask: Any = None,
+        ignore: Any = None,
+        triggers: Flag = False,
+    ) -> list[Hit]:
+        """The first hit on each collider along a ray, nearest first."""
+        depth = self._depth()
+        start = read_flat(origin, "origin", depth)
+        way = normalized(read_flat(direction, "direction", depth), "direction", depth)
+        limit = read_limit(max_distance, "max_distance")
+        self._prepare(mask, ignore, triggers)
+        best = self._search.gauge.best
+        found: list[Any] = []
+        self._search.nearby.cast((start, start), way)
+        while self._search.next_ray_hit(start, way, limit):
+            found.append((best.value, best.item.serial, self._ray_hit(start, way, limit)))
+        return [row[2] for row in sorted(found)]
+
+    def raycast_many(
+        self,
+        origins: Any,
+        directions: Any,
+        max_distance: Any = inf,
+        *,
+        mask: Any = None,
+        ignore: Any = None,
+        triggers: Flag = False,
+    ) -> Hits:
+        """Casts a ray for each row. One origin, direction or distance may stand for all."""
+        depth = self._depth()
+        origins = read_rows(origins, "origins", depth)
+        directions = read_rows(directions, "directions", depth)
+        max_distance = read_sizes(max_distance, "max_distance", True)
+        count = common_length({"origins": origins, "directions": directions, "max_distance": max_distance})
+        starts = Points(np.broadcast_to(origins, (count, 3)))
+        ways = Points(np.broadcast_to(directions, (count, 3)))
+        limits: Floats = flat_copy(np.broadcast_to(max_distance, count), "d")
+        self._prepare(mask, ignore, triggers)
+        hits = Hits(count)
+        best = self._search.gauge.best
+        for index in range(count):
+            way = ways.at(index)
+            way = normalized(way, f"directions[{index}]" if is_zero(way) else "directions", depth)
+            if self._search.ray(starts.at(index), way, limits[index]):
+                hits.fill(index, best, best.value, along(starts.at(index), way, best.value))
+        return hits
+
+    def line_of_sight(
+        self, a: Any, b: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
+    ) -> bool:
+        """Whether nothing lies between two points or nodes. The nodes themselves are ignored."""
+        start = self._viewpoint(a, "a")
+        way = sub(self._viewpoint(b, "b"), start)
+        self._prepare(
+            mask, [end for end in (a, b) if isinstance(end, NodePath)] + self._listed(ignore), triggers
+        )
+        # A surface that either end lies on, as nearly as float32 can say, is not between them.
+        trim = SINGLE_NOISE * (length(way) + magnitude(start))
+        distance = length(way) - 2.0 * trim
+        way = unit(way, X_AXIS)
+        return distance <= 0.0 or not self._search.ray(along(start, way, trim), way, distance)
+
+    def sweep(
+        self,
+        collider: Any,
+        displacement: Any,
+        *,
+        mask: Any = None,
+        ignore: Any = None,
+        triggers: Flag = False,
+    ) -> Optional[Hit]:
+        """The first thing that a convex collider would hit if it were moved. It is not moved."""
+        motion = read_flat(displacement, "displacement", self._depth())
+        probe = self._prepare_probe(collider, mask, ignore, triggers)
+        if not probe.shape.is_convex:
+            raise ValueError(
+                f"collider must be convex to be swept, but {collider.name!r} is a {probe.shape.name}"
+            )
+        if not self._search.sweep(probe, motion):
+            return None
+        hit = self._search.feeler.hit
+        return make_hit(hit, hit.value * length(motion), hit.value, hit.point)
+
+    def sweep_spheres(
+        self,
+        centers: Any,
+        radii: Any,
+        displacements: Any,
+        *,
+        mask: Any = None,
+        ignore: Any = None,
+        triggers: Flag = False,
+    ) -> Hits:
+        """Sweeps a sphere for each row. One centre, radius or displacement may stand for all."""
+        depth = self._depth()
+        centers = read_rows(centers, "centers", depth)
+        radii = read_sizes(radii, "radii", False)
+        displacements = read_rows(displacements, "displacements", depth)
+        count = common_length({"centers": centers, "radii": radii, "displacements": displacements})
+        starts = Points(np.broadcast_to(centers, (count, 3)))
+        motions = Points(np.broadcast_to(displacements, (count, 3)))
+        sizes: Floats = flat_copy(np.broadcast_to(radii, count), "d")
+        self._prepare(mask, ignore, triggers)
+        hits = Hits(count)
+        search = self._search
+        hit = search.feeler.hit
+        for index in range(count):
+            if search.sweep(search.make_ball(starts.at(index), sizes[index]), motions.at(index)):
+                hits.fill(index, hit, hit.value * length(motions.at(index)), hit.point)
+        return hits
+
+    def overlap(
+        self, collider: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
+    ) -> list[Contact]:
+        """A contact with each collider that this one touches. It need not be in the world."""
+        probe = self._prepare_probe(collider, mask, ignore, triggers)
+        best = self._search.gauge.best
+        found: list[Any] = []
+        self._search.nearby.near(probe.box)
+        while self._search.next_overlap(probe):
+            found.append(
+                (
+                    best.item.serial,
+                    make_contact(collider, best.item.handle, best.value, best.normal, best.point),
+                )
+            )
+        return [row[1] for row in sorted(found)]
+
+    def overlap_sphere(
+        self, center: Any, radius: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
+    ) -> list[Any]:
+        """The colliders that a sphere touches."""
+        point = read_flat(center, "center", self._depth())
+        size = read_number(radius, "radius", 0.0)
+        self._prepare(mask, ignore, triggers)
+        return self._around(point, size)
+
+    def overlap_point(
+        self, point: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
+    ) -> list[Any]:
+        """The colliders that a point is in or on."""
+        center = read_flat(point, "point", self._depth())
+        self._prepare(mask, ignore, triggers)
+        return self._around(center, 0.0)
+
+    def nearest(
+        self,
+        point: Any,
+        max_distance: Any = inf,
+        *,
+        mask: Any = None,
+        ignore: Any = None,
+        triggers: Flag = False,
+    ) -> Optional[Hit]:
+        """The nearest collider to a point, with the nearest point of it; or None."""
+        center = read_flat(point, "point", self._depth())
+        limit = read_limit(max_distance, "max_distance")
+        self._prepare(mask, ignore, triggers)
+        if not self._search.nearest(center, limit):
+            return None
+        best = self._search.gauge.best
+        best.is_inside = best.value < 0.0
+        if best.is_inside:
+            return make_hit(best, 0.0, 0.0, center)
+        return make_hit(best, best.value, best.value / limit if limit > 0.0 else 0.0, best.point)
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    def _depth(self) -> Vec:
+        self._check_open()
+        return self._space.frame.depth
+
+    @cython.final
+    @cython.cfunc
+    def _prepare(self, mask: Any, ignore: Any, triggers: Flag) -> None:
+        layers = EVERY_LAYER if mask is None else read_layers(mask, "mask")
+        self._mirror.refresh()
+        self._search.filter.reset(layers, triggers)
+        if ignore is None:
+            return
+        self._marks += 1
+        self._search.filter.mark = self._marks
+        for path in self._listed(ignore):
+            if not isinstance(path, NodePath):
+                raise TypeError(f"ignore must be a NodePath or several, not {type(path).__name__}")
+            branch: Optional[Branch] = self._mirror.branches.get(path.get_key())
+            if branch is None and not path.is_empty() and path.is_ancestor_of(self._mirror.root):
+                branch = self._mirror.top
+            if branch is not None:
+                branch.mark = self._marks
+
+    @cython.final
+    @cython.cfunc
+    def _listed(self, ignore: Any) -> list[Any]:
+        if ignore is None:
+            return []
+        if isinstance(ignore, NodePath):
+            return [ignore]
+        try:
+            return list(ignore)
+        except TypeError:
+            return [ignore]
+
+    @cython.final
+    @cython.cfunc
+    def _prepare_probe(self, collider: Any, mask: Any, ignore: Any, triggers: Flag) -> Item:
+        self._check_open()
+        link = link_of(collider, "collider")
+        self._prepare(mask, ignore, triggers)
+        entry: Optional[Entry] = self._mirror.roster.entries.get(link.path.get_key())
+        if entry is not None and entry.item.leaf >= 0:
+            probe = entry.item
+        else:
+            probe = link.placed(pose_within(link.path, self._mirror.root), self._space.frame)
+        if entry is not None:
+            self._search.filter.skipped_item = entry.item
+            self._search.filter.skipped_mover = entry.item.mover
+        if mask is None:
+            self._search.filter.mask = probe.settings.mask
+        return probe
+
+    @cython.final
+    @cython.cfunc
+    def _viewpoint(self, end: Any, name: str) -> Vec:
+        depth = self._depth()
+        if not isinstance(end, NodePath):
+            return read_flat(end, name, depth)
+        center = link_of(end, name).record.settings.center if hasattr(end, "_link") else ZERO
+        point = map_point(pose_within(NodePath(read_path(end, name)), self._mirror.root), center)
+        return read_flat(point, name, depth)
+
+    @cython.final
+    @cython.cfunc
+    def _ray_hit(self, start: Vec, way: Vec, limit: float) -> Hit:
+        best = self._search.gauge.best
+        return make_hit(
+            best, best.value, best.value / limit if limit > 0.0 else 0.0, along(start, way, best.value)
+        )
+
+    @cython.final
+    @cython.cfunc
+    def _around(self, center: Vec, radius: float) -> list[Any]:
+        search = self._search
+        ball = search.make_ball(center, radius)
+        found: list[Any] = []
+        search.nearby.near(ball.box)
+        while search.next_overlap(ball):
+            found.append((search.gauge.best.item.serial, search.gauge.best.item.handle))
+        return [row[1] for row in sorted(found)]
