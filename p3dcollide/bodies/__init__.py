@@ -1,0 +1,6 @@
+"""The things that a world moves."""
+
+from .block import MovingBlock
+from .pushable import CharacterController, PushableBody
+
+__all__ = ["CharacterController", "MovingBlock", "PushableBody"]

@@ -1,0 +1,303 @@
+"""What all colliders share: being a node, the common options, events and pairwise questions."""
+
+import copy
+import itertools
+from collections.abc import Callable
+from math import inf
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+
+from panda3d.core import LPoint3f, NodePath
+
+from .. import engine
+from ..engine import Contact
+from . import keeping
+from .options import DEFAULTS, LayerSet, OneWay, Options, Path, Vector, check_option
+from .record import KINDS, NodeRecord, make_form, record_of, write
+from .stored import protected_node
+
+Read = TypeVar("Read")
+Written = TypeVar("Written")
+Listener = TypeVar("Listener", bound=Callable[[Contact], object])
+
+_ENTER, _STAY, _EXIT = range(3)
+_serials = itertools.count()
+
+
+class Size(Generic[Read, Written]):
+    """A writable property for one of a shape's sizes."""
+
+    def __init__(self, doc: str, convert: Callable[[Any], Read]) -> None:
+        self.__doc__ = doc
+        self.convert = convert
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, collider: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, collider: "Collider", owner: type) -> Read: ...
+    def __get__(self, collider: "Collider | None", owner: type) -> Read | Self:
+        return self if collider is None else self.convert(self.stored(collider._record))
+
+    def stored(self, record: NodeRecord) -> Any:
+        return record.size(self.name)
+
+    def __set__(self, collider: "Collider", value: Written) -> None:
+        collider._record.resize({self.name: value})
+
+
+class Option(Size[Read, Written]):
+    """A writable property for one of the common options."""
+
+    def stored(self, record: NodeRecord) -> Any:
+        return record.options[self.name]
+
+    def __set__(self, collider: "Collider", value: Written) -> None:
+        record = collider._record
+        value = check_option(self.name, value, collider._path, collider._is_planar)
+        if value != record.options[self.name]:
+            record.change(record.form, record.options | {self.name: value})
+
+
+def _one_way(stored: Any) -> bool | OneWay:
+    return stored is not None and (OneWay(*stored) == OneWay() or OneWay(*stored))
+
+
+class Collider(Path):
+    """A node with a shape. Make one of the subclasses; each takes the options below by keyword.
+
+    `parent` and `name` are as for any node. `owner` is any game object, and is not stored in files.
+    """
+
+    _kind: ClassVar[str]
+    _is_planar: ClassVar[bool] = False
+    _is_editable: ClassVar[bool] = False  # its arrays are edited in place, so copies cannot share a shape
+    _check: ClassVar[Callable[..., dict[str, Any]]]
+    _build: ClassVar[Callable[..., engine.Shape]]
+
+    owner: Any = None
+    center = Option[LPoint3f, Vector]("The shape's offset from the node.", lambda numbers: LPoint3f(*numbers))
+    layer = Option[LayerSet, LayerSet]("The layers that it is on.", copy.copy)
+    mask = Option[LayerSet, LayerSet](
+        "The layers that it notices: gets events from, and is blocked by.", copy.copy
+    )
+    trigger = Option[bool, bool]("A trigger gives events and blocks nothing.", bool)
+    one_way = Option[bool | OneWay, bool | OneWay](
+        "True or a `OneWay`, to be solid from one side only.", _one_way
+    )
+    continuous = Option[bool, bool]("Whether it is swept from its last position when pairs are found.", bool)
+    enabled = Option[bool, bool]("A disabled collider is left out of its world.", bool)
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        if "_kind" in vars(cls):
+            KINDS[cls._kind] = cls
+
+    def __init__(self, sizes: dict[str, Any] | None = None, options: Options | None = None) -> None:
+        if sizes is None or options is None or not hasattr(self, "_kind"):
+            raise TypeError(
+                "Collider has no shape of its own; make a SphereCollider, a BoxCollider or another subclass"
+            )
+        given: dict[str, Any] = dict(options)
+        parent = given.pop("parent", None)
+        name = given.pop("name", self._kind)
+        owner = given.pop("owner", None)
+        if parent is not None:
+            engine.read_path(parent, "parent")
+        if not isinstance(name, str):
+            raise TypeError(f"name must be a str, not {type(name).__name__}")
+        for option, value in given.items():
+            if option not in DEFAULTS:
+                raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {option!r}")
+            given[option] = check_option(option, value, parent, self._is_planar)
+        kind = KINDS[self._kind]
+        form = make_form(kind, sizes)
+        node = protected_node(name)
+        write(node, kind, form, DEFAULTS | given, with_data=True)
+        # Flattening merges siblings whose tags and transforms are all alike.
+        node.set_tag("p3dcollide-serial", str(next(_serials)))
+        self._bind(
+            NodePath(node) if parent is None else parent.attach_new_node(node),
+            NodeRecord(node, kind, form, DEFAULTS | given),
+        )
+        self.owner = owner
+        keeping.keep(self)
+
+    def _bind(self, path: Path, record: NodeRecord) -> None:
+        NodePath.__init__(self, path)
+        self._path: Path = NodePath(path)  # stays valid after remove_node()
+        self._link = engine.Link(self._path, record)
+        self._bound = record
+        keeping.known[path.get_key()] = self
+
+    @property
+    def _record(self) -> NodeRecord:
+        node = self._path.node()
+        if node != self._bound.node:
+            self._bound = record_of(node)
+            self._link.rebind(self._bound)
+        return self._bound
+
+    @staticmethod
+    def _resolve(path: Path) -> "Collider":
+        """The one Python object for a path, which the caller is now to keep."""
+        key = path.get_key()
+        collider = keeping.known.get(key)
+        if collider is None:
+            record = record_of(path.node())
+            collider = record.kind.__new__(record.kind)
+            collider._bind(path, record)
+        else:
+            collider._record  # noqa: B018
+        keeping.waiting.pop(key, None)
+        return collider
+
+    @staticmethod
+    def of(node_path: Path) -> "Collider":
+        """The collider at a path that `find` or a copy gave."""
+        if isinstance(node_path, Collider):
+            return node_path
+        if not engine.read_path(node_path, "node_path").has_tag(engine.COLLIDER_TAG):
+            raise ValueError(
+                f"node_path {node_path.get_name()!r} is not a collider; find_all looks beneath a node"
+            )
+        collider = Collider._resolve(node_path)
+        keeping.keep(collider)
+        return collider
+
+    @classmethod
+    def find_all(cls, root: Path) -> list[Self]:
+        """The colliders of this class at and beneath a node, but not stashed ones."""
+        paths = list(engine.read_path(root, "root").find_all_matches(f"**/={engine.COLLIDER_TAG}"))
+        if root.has_tag(engine.COLLIDER_TAG) and root not in paths:
+            paths.insert(0, root)
+        return [collider for collider in map(Collider.of, paths) if isinstance(collider, cls)]
+
+    @property
+    def name(self) -> str:
+        """The node's name, which its messenger events begin with."""
+        return str(self._path.get_name())
+
+    @name.setter
+    def name(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"name must be a str, not {type(name).__name__}")
+        self._path.set_name(name)
+
+    @property
+    def world_center(self) -> LPoint3f:
+        """Where `center` is in the world."""
+        point: LPoint3f = engine.center_of(self._link)
+        return point
+
+    @property
+    def is_colliding(self) -> bool:
+        """Whether it touched anything that it notices, in the last step."""
+        return self._link.is_colliding()
+
+    @property
+    def contacts(self) -> list[Contact]:
+        """What it touched and notices, as of the last step."""
+        return self._link.contacts()
+
+    def on_enter(self, callback: Listener) -> Listener:
+        """Calls `callback(contact)` when it begins to touch something. Also works as a decorator."""
+        return self._listen(_ENTER, callback)
+
+    def on_stay(self, callback: Listener) -> Listener:
+        """Calls `callback(contact)` in each later step of a touch."""
+        return self._listen(_STAY, callback)
+
+    def on_exit(self, callback: Listener) -> Listener:
+        """Calls `callback(contact)` when a touch ends, however it ends."""
+        return self._listen(_EXIT, callback)
+
+    def _listen(self, kind: int, callback: Listener) -> Listener:
+        if not callable(callback):
+            raise TypeError(f"callback must be callable, not {type(callback).__name__}")
+        self._link.set_listeners(kind, (*self._link.listeners(kind), callback))
+        return callback
+
+    def remove_callback(self, callback: Callable[[Contact], object]) -> None:
+        """Stops calling a function that was given to `on_enter`, `on_stay` or `on_exit`."""
+        kinds = [kind for kind in (_ENTER, _STAY, _EXIT) if callback in self._link.listeners(kind)]
+        if not kinds:
+            raise ValueError(f"callback {callback!r} is not registered with collider {self.name!r}")
+        for kind in kinds:
+            self._link.set_listeners(
+                kind, tuple(other for other in self._link.listeners(kind) if other != callback)
+            )
+
+    def overlaps(self, other: "Collider") -> bool:
+        """Whether the two shapes touch or overlap now, whatever their layers and options."""
+        return engine.gap_between(self._link, engine.link_of(other, "other"), 0.0) <= 0.0
+
+    def contact(self, other: "Collider") -> Contact | None:
+        """How the two shapes touch now, or None."""
+        engine.link_of(other, "other")
+        return engine.contact_between(self, other)
+
+    def distance_to(self, other: "Collider") -> float:
+        """The gap between the two shapes; 0 when they overlap."""
+        return max(0.0, engine.gap_between(self._link, engine.link_of(other, "other"), inf))
+
+    def closest_point(self, point: Vector) -> LPoint3f:
+        """The point of the shape nearest a point, which is that point itself if it is inside."""
+        nearest: LPoint3f = engine.nearest_point(self._link, point)
+        return nearest
+
+    def reparent_to(self, *arguments: Any, **keywords: Any) -> None:
+        super().reparent_to(*arguments, **keywords)
+        keeping.keep(self)
+
+    def wrt_reparent_to(self, *arguments: Any, **keywords: Any) -> None:
+        super().wrt_reparent_to(*arguments, **keywords)
+        keeping.keep(self)
+
+    def remove_node(self, *arguments: Any, **keywords: Any) -> None:
+        super().remove_node(*arguments, **keywords)
+        keeping.waiting.pop(self._path.get_key(), None)
+
+    def copy_to(self, *arguments: Any, **keywords: Any) -> Any:
+        return Collider.of(super().copy_to(*arguments, **keywords))
+
+    def instance_to(self, *arguments: Any, **keywords: Any) -> Any:
+        return Collider.of(super().instance_to(*arguments, **keywords))
+
+    reparentTo = reparent_to
+    wrtReparentTo = wrt_reparent_to
+    removeNode = remove_node
+    copyTo = copy_to
+    instanceTo = instance_to
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return Collider.of(copy.deepcopy(NodePath(self._path), memo))
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return Collider.of, (NodePath(self._path),)
+
+    def __reduce_persist__(self, pickler: Any) -> Any:
+        return self.__reduce_ex__(None)
+
+    # A removed NodePath equals every other removed one. A collider stays itself, so sets of them hold.
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            not isinstance(other, Collider) and isinstance(other, NodePath) and self._path == other
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self._path)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+
+# Pickles name this function, so they name it by its public path.
+Collider.__module__ = Collider.of.__module__ = "p3dcollide"

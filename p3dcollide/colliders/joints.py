@@ -1,0 +1,27 @@
+"""Hit boxes on the joints of an Actor."""
+
+from typing import Any
+
+from panda3d.core import CharacterJoint
+
+from .options import Path
+from .stored import protected_node
+
+
+def joint_node(actor: Any, joint: str, *, part: str = "modelRoot", lod: str = "lodRoot") -> Path:
+    """A node that follows a joint of an Actor, to be the parent of colliders.
+
+    Unlike the node that `Actor.expose_joint` makes, it stays right when the Actor is flattened.
+    """
+    if not hasattr(actor, "getPartBundle"):
+        raise TypeError(f"actor must be an Actor, not {type(actor).__name__}")
+    if not isinstance(joint, str):
+        raise TypeError(f"joint must be a name, not {type(joint).__name__}")
+    if part not in actor.getPartBundleDict().get(lod, ()):
+        raise ValueError(f"actor has no part {part!r} at the level of detail {lod!r}")
+    found = actor.getPartBundle(part, lod).find_child(joint)
+    if not isinstance(found, CharacterJoint):
+        raise ValueError(f"joint {joint!r} is not in the actor; actor.listJoints() shows those that are")
+    path: Path = actor.getPart(part, lod).attach_new_node(protected_node(joint))
+    found.add_net_transform(path.node())
+    return path

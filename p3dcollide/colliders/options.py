@@ -1,0 +1,103 @@
+"""The options that every collider has, and the checks that give them their plain, storable form."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+from panda3d.core import BitMask32, LVecBase2f, LVecBase3d, LVecBase3f, NodePath
+
+from .. import engine
+
+if TYPE_CHECKING:
+    Path: TypeAlias = NodePath[Any]
+else:
+    Path = NodePath
+
+Vector: TypeAlias = LVecBase3f | LVecBase3d | LVecBase2f | ArrayLike
+Triple: TypeAlias = tuple[float, float, float]
+LayerSet: TypeAlias = int | str | BitMask32 | Collection[int | str]
+
+ALL_LAYERS = -1
+"""Every bit and every name. `ALL_LAYERS & ~2` leaves one bit out."""
+
+
+@dataclass(frozen=True)
+class OneWay:
+    """Makes a collider solid from one side only.
+
+    It blocks where the contact normal is within `arc / 2` degrees of `direction`, which is up unless
+    given. With `local=False` the direction stays fixed in the world while the collider turns.
+    """
+
+    direction: Any = None
+    arc: float = engine.DEFAULT_ARC
+    local: bool = True
+
+    def __post_init__(self) -> None:
+        if self.direction is not None:
+            # Two numbers stay two until it is known which plane they are in.
+            is_pair = hasattr(self.direction, "__len__") and len(self.direction) == 2
+            numbers = direction(self.direction, "direction", engine.frame_around(None))
+            object.__setattr__(
+                self, "direction", (numbers[0], numbers[1] + numbers[2]) if is_pair else numbers
+            )
+        object.__setattr__(self, "arc", engine.read_number(self.arc, "arc", 0.0, 360.0))
+        object.__setattr__(self, "local", flag(self.local, "local"))
+
+
+class Options(TypedDict, total=False):
+    center: Vector
+    parent: Path | None
+    name: str
+    layer: LayerSet
+    mask: LayerSet
+    trigger: bool
+    one_way: bool | OneWay
+    continuous: bool
+    enabled: bool
+    owner: Any
+
+
+DEFAULTS: dict[str, Any] = {
+    "center": (0.0, 0.0, 0.0),
+    "layer": 1,
+    "mask": ALL_LAYERS,
+    "trigger": False,
+    "one_way": None,
+    "continuous": False,
+    "enabled": True,
+}
+
+
+def flag(value: Any, name: str) -> bool:
+    if isinstance(value, bool | np.bool_) or (type(value) is int and value in (0, 1)):
+        return bool(value)
+    raise TypeError(f"{name} must be True or False, not {value!r}")
+
+
+def direction(value: Any, name: str, frame: Any) -> Triple:
+    numbers = engine.read_triple(value, name, frame)
+    largest = max(map(abs, numbers))
+    if largest == 0:
+        raise ValueError(f"{name} must not be zero")
+    return numbers if largest > 1e-50 else (numbers[0] / largest, numbers[1] / largest, numbers[2] / largest)
+
+
+def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any:
+    """`place` is where the collider is; that decides whether two numbers are a vector, and in which plane."""
+    if name in ("layer", "mask"):
+        return engine.plain_layers(value, name)
+    if name == "center":
+        return engine.read_triple(value, name, engine.frame_around(place, planar))
+    if name != "one_way":
+        return flag(value, name)
+    if not isinstance(value, OneWay):
+        if not isinstance(value, int | np.bool_):
+            raise TypeError(f"one_way must be True, False or a OneWay, not {type(value).__name__}")
+        if not flag(value, name):
+            return None
+        value = OneWay()
+    way = value.direction and direction(value.direction, "direction", engine.frame_around(place, planar))
+    return way, value.arc, value.local

@@ -1,0 +1,160 @@
+"""A collider as kept on its node: a JSON tag, and a hidden child for arrays. See docs/stored-form.md."""
+
+import hashlib
+import json
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d.core import (
+    Geom,
+    GeomNode,
+    GeomVertexArrayFormat,
+    GeomVertexData,
+    GeomVertexFormat,
+    ModelNode,
+    PandaNode,
+    SceneGraphReducer,
+)
+
+from ..engine import COLLIDER_TAG
+
+VERSION = 1
+DATA_NAME = "p3dcollide-data"
+LONGEST_TAG = 65535  # bytes; the .bam writer cannot store more
+ARRAY_TYPES = ("<f8", "<i4")
+
+Array = NDArray[Any]
+
+
+def protected_node(name: str) -> ModelNode:
+    """A node that every kind of flattening leaves with its own place in the world."""
+    node = ModelNode(name)
+    node.set_preserve_transform(ModelNode.PT_net)
+    node.set_preserve_attributes(SceneGraphReducer.TT_transform)
+    return node
+
+
+def encode(kind: str, sizes: dict[str, Any], options: dict[str, Any], data: "Data | None") -> str:
+    fields = {"version": VERSION, "shape": kind, "sizes": sizes, "options": options}
+    if data is not None:
+        fields["data"] = {"arrays": data.layout, "digest": data.digest}
+    text = json.dumps(fields)
+    if len(text) > LONGEST_TAG:
+        raise ValueError(
+            f"layer, mask and the other settings take {len(text)} bytes to store; the limit is {LONGEST_TAG}"
+        )
+    return text
+
+
+def decode(node: PandaNode) -> tuple[str, dict[str, Any], dict[str, Any], "Data | None"]:
+    fields = json.loads(node.get_tag(COLLIDER_TAG))
+    version = fields["version"]
+    if type(version) is int and version > VERSION:
+        raise NewerVersionError(version)
+    if version != VERSION:
+        raise ValueError(f"there is no format version {version!r}")
+    data = Data.find(node, fields["data"]["arrays"], fields["data"]["digest"]) if "data" in fields else None
+    return fields["shape"], dict(fields["sizes"]), dict(fields["options"]), data
+
+
+class NewerVersionError(Exception):
+    pass
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def _data_format() -> GeomVertexFormat:
+    # Not a vertex column: that would enlarge the model's bounds and be moved by flattening.
+    column = GeomVertexArrayFormat(DATA_NAME, 1, Geom.NT_uint32, Geom.C_other)
+    return GeomVertexFormat.register_format(column)
+
+
+class Data:
+    """A collider's arrays, end to end in a vertex table that copies of the node share."""
+
+    def __init__(self, geom: Geom, layout: list[Any], digest: str | None) -> None:
+        self.geom = geom
+        self.layout = layout
+        self.digest = digest
+
+    @classmethod
+    def pack(cls, arrays: dict[str, Array], editable: bool) -> "Data":
+        content = b"".join(array.tobytes() for array in arrays.values())
+        digest = None if editable else _digest(content)
+        table = GeomVertexData(digest or DATA_NAME, _data_format(), Geom.UH_static)
+        table.modify_array_handle(0).copy_data_from(content)
+        return cls(
+            Geom(table),
+            [[name, array.dtype.str, list(array.shape)] for name, array in arrays.items()],
+            digest,
+        )
+
+    @classmethod
+    def find(cls, node: PandaNode, layout: list[Any], digest: str | None) -> "Data":
+        holder = _holder(node)
+        if holder is None or holder.get_num_geoms() == 0:
+            raise ValueError(f"its child {DATA_NAME!r} is missing")
+        if any(kind not in ARRAY_TYPES for _, kind, _ in layout):
+            raise ValueError("an array has an unknown type")
+        data = cls(Geom(holder.get_geom(0).get_vertex_data()), layout, digest)
+        if len(data._content()) != sum(np.dtype(kind).itemsize * prod(shape) for _, kind, shape in layout):
+            raise ValueError("its arrays have the wrong length")
+        return data
+
+    def _content(self) -> Array:
+        return np.frombuffer(memoryview(self.geom.get_vertex_data().get_array(0)), np.uint8)  # type: ignore[arg-type]
+
+    def verify(self) -> None:
+        if self.digest is not None and _digest(self._content()) != self.digest:
+            raise ValueError("its arrays do not match their digest")
+
+    def arrays(self) -> dict[str, Array]:
+        """Read-only copies."""
+        content = self._content().tobytes()
+        arrays: dict[str, Array] = {}
+        start = 0
+        for name, kind, shape in self.layout:
+            arrays[name] = np.frombuffer(content, kind, prod(shape), start).reshape(shape)
+            start += arrays[name].nbytes
+        return arrays
+
+    def attach(self, node: PandaNode) -> None:
+        detach_data(node)
+        holder = GeomNode(DATA_NAME)
+        holder.add_geom(Geom(self.geom.get_vertex_data()))
+        holder.into_collide_mask = 0  # type: ignore[assignment]
+        holder.overall_hidden = True
+        # Flattening would otherwise merge it with any art beneath the collider, or drop its name.
+        guard = protected_node(DATA_NAME)
+        guard.set_preserve_transform(ModelNode.PT_no_touch)
+        guard.add_child(holder)
+        node.add_child(guard)
+
+    def set_word(self, node: PandaNode, index: int, value: int) -> None:
+        """Edits one 32-bit value. Copies of the node keep the old one."""
+        holder = _holder(node)
+        if holder is None:
+            self.attach(node)
+            self.set_word(node, index, value)
+            return
+        # While this object shares the table, Panda3D would copy all of it for each edit.
+        self.geom = holder.modify_geom(0)
+        handle = self.geom.modify_vertex_data().modify_array_handle(0)
+        handle.copy_subdata_from(4 * index, 4, value.to_bytes(4, "little", signed=True))
+
+
+def _holder(node: PandaNode) -> GeomNode | None:
+    for child in node.children:
+        if child.name == DATA_NAME:
+            return child if isinstance(child, GeomNode) else _holder(child)
+    return None
+
+
+def detach_data(node: PandaNode) -> None:
+    for child in list(node.children):
+        if child.name == DATA_NAME:
+            node.remove_child(child)

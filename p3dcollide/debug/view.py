@@ -1,0 +1,90 @@
+"""The nodes that show the debug drawing: one Geom for each colour."""
+
+from typing import Any
+
+from panda3d.core import (
+    AntialiasAttrib,
+    Geom,
+    GeomLines,
+    GeomNode,
+    GeomTriangles,
+    GeomVertexData,
+    GeomVertexFormat,
+    ModelNode,
+    OmniBoundingVolume,
+    TransparencyAttrib,
+)
+
+from .. import engine
+from ..colliders.geoms import DEBUG_NAME
+from ..colliders.options import Path
+from .outlines import outline_of
+
+BLUE = (0.15, 0.45, 1.0, 1.0)
+# In the order of drawing.
+COLOURS = {
+    "touching": (1.0, 0.05, 0.05, 0.25),
+    "still": BLUE,
+    "moving": BLUE,
+    "free rays": (0.1, 0.9, 0.2, 1.0),
+    "stopped rays": (1.0, 0.1, 0.1, 1.0),
+    "one-way": (0.1, 0.95, 0.95, 1.0),
+    "motion": (1.0, 0.9, 0.1, 1.0),
+    "chains": (1.0, 0.3, 1.0, 1.0),
+}
+PRIORITY = 1000  # over the lights, textures and shaders of the scene
+
+
+class Batch:
+    def __init__(self, name: str, parent: Path, order: int) -> None:
+        self.table = GeomVertexData(name, GeomVertexFormat.get_v3(), Geom.UH_dynamic)
+        primitive = (GeomTriangles if name == "touching" else GeomLines)(Geom.UH_dynamic)
+        self.count = 0
+        geom = Geom(self.table)
+        geom.add_primitive(primitive)
+        geom.set_bounds(OmniBoundingVolume())
+        node = GeomNode(name)
+        node.add_geom(geom)
+        node.into_collide_mask = 0  # type: ignore[assignment]
+        path = parent.attach_new_node(node)
+        path.set_color(COLOURS[name], PRIORITY)
+        path.set_bin("fixed", PRIORITY + order, PRIORITY)
+        # Adding the primitive may have copied it.
+        self.primitive = node.modify_geom(0).modify_primitive(0)
+
+    def fill(self, coordinates: Any) -> None:
+        """Edits what is held, since going through the node would make the world walk the scene again."""
+        count = len(coordinates) // 3
+        if count > 0 or self.count > 0:
+            self.table.modify_array_handle(0).copy_data_from(coordinates)
+            self.primitive.set_nonindexed_vertices(0, count)
+        self.count = count
+
+
+class DebugView:
+    def __init__(self, world: engine.WorldQueries, root: Path) -> None:
+        self.painter = engine.Painter(world, outline_of)
+        node = ModelNode(DEBUG_NAME)
+        node.set_preserve_transform(ModelNode.PT_no_touch)
+        node.final = True
+        self.path = path = root.attach_new_node(node)
+        path.set_light_off(PRIORITY)
+        path.set_texture_off(PRIORITY)
+        path.set_material_off(PRIORITY)
+        path.set_shader_off(PRIORITY)
+        path.set_fog_off(PRIORITY)
+        path.set_color_scale_off(PRIORITY)
+        path.set_antialias(AntialiasAttrib.M_none, PRIORITY)
+        path.set_depth_test(False, PRIORITY)
+        path.set_depth_write(False, PRIORITY)
+        path.set_two_sided(True, PRIORITY)
+        path.set_transparency(TransparencyAttrib.M_alpha, PRIORITY)
+        path.set_render_mode_thickness(1.5, PRIORITY)
+        self.batches = {name: Batch(name, path, order) for order, name in enumerate(COLOURS)}
+
+    def update(self) -> None:
+        for name, coordinates in self.painter.paint().items():
+            self.batches[name].fill(coordinates)
+
+    def remove(self) -> None:
+        self.path.remove_node()

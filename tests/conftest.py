@@ -1,0 +1,50 @@
+import os
+import warnings
+from pathlib import Path
+
+import pytest
+from panda3d.core import load_prc_file_data, unload_prc_file
+
+load_prc_file_data("tests", "audio-library-name null\nnotify-level-device fatal\nmodel-cache-dir")
+
+with warnings.catch_warnings(record=True) as import_warnings:
+    warnings.simplefilter("always")
+    import p3dcollide
+
+
+def pytest_sessionstart():
+    for warning in import_warnings:
+        if "older than its source" in str(warning.message):
+            pytest.exit(str(warning.message), returncode=1)
+
+
+def pytest_report_header():
+    return f"p3dcollide engine: {'compiled' if p3dcollide.COMPILED else 'uncompiled'}"
+
+
+def pytest_runtest_setup(item):
+    if not p3dcollide.COMPILED and item.get_closest_marker("heavy"):
+        pytest.skip("too slow for the uncompiled engine")
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """Real files that are not part of the project."""
+    folder = os.environ.get("P3DCOLLIDE_TEST_DATA")
+    if not folder:
+        pytest.skip("P3DCOLLIDE_TEST_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def thorough():
+    """Whether the long seeded tests run at their full size."""
+    return bool(os.environ.get("P3DCOLLIDE_THOROUGH"))
+
+
+@pytest.fixture
+def y_up():
+    """Ursina's coordinate system, for one test."""
+    page = load_prc_file_data("y-up", "coordinate-system y-up-left")
+    yield
+    unload_prc_file(page)
