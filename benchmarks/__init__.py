@@ -1,0 +1,1 @@
+"""Times p3dcollide beside other libraries. Run `python -m benchmarks --help`."""

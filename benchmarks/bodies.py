@@ -1,0 +1,161 @@
+"""Characters on a terrain, and blocks that push crates."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count as counter
+from typing import Any
+
+import numpy as np
+from panda3d.bullet import BulletCapsuleShape, BulletCharacterControllerNode
+from panda3d.core import LVector3f
+
+from p3dcollide import (
+    BoxCollider,
+    CapsuleCollider,
+    CharacterController,
+    MovingBlock,
+    PlaneCollider,
+    PushableBody,
+)
+
+from .harness import Peer, Row, Sizer, Trial, within
+from .scenes import (
+    CAPSULE_HEIGHT,
+    CAPSULE_RADIUS,
+    DT,
+    MESH_SIZES,
+    Array,
+    above_ground,
+    grid,
+    ground_height,
+    points,
+    terrain,
+    vectors,
+)
+from .stages import Bullet, our_world
+
+STEPS = 10  # in one run
+SETTLING_STEPS = 30
+SPEED = 3.0
+TURN = 0.5  # radians between runs: each walks a circle a little over 2 wide, and meets nobody
+STEP_HEIGHT = 0.3
+
+
+def starts(count: int) -> Array:
+    return above_ground(grid(count, 4.8), CAPSULE_HEIGHT / 2 + 0.3)
+
+
+def walking(
+    count: int, steer: Callable[[int, LVector3f], object], step: Callable[[], object], read: Callable[[], Any]
+) -> Trial:
+    headings = np.random.default_rng(5).uniform(0, 2 * np.pi, count)
+    before = np.zeros((count, 3))
+
+    def turn() -> None:
+        before[:] = read()
+        headings[:] += TURN
+        ways = np.column_stack([np.cos(headings), np.sin(headings), np.zeros(count)])
+        for index, velocity in enumerate(vectors(ways * SPEED)):
+            steer(index, velocity)
+
+    def run() -> Any:
+        for _ in range(STEPS):
+            step()
+            positions = read()
+        return positions
+
+    def answer(positions: Any) -> Array:
+        """How far each went along X and Y in this run, and how high above the ground it ended."""
+        after = np.array(positions)
+        return np.column_stack([(after - before)[:, :2], after[:, 2] - ground_height(after)])
+
+    for _ in range(SETTLING_STEPS):
+        step()
+    return Trial(run, answer, turn, count=count * STEPS)
+
+
+def ours(triangles: int, count: int) -> Trial:
+    world = our_world(terrain(triangles))
+    paths = [CapsuleCollider(CAPSULE_RADIUS, CAPSULE_HEIGHT, parent=world.root) for _ in range(count)]
+    for path, start in zip(paths, points(starts(count)), strict=True):
+        path.set_pos(start)
+    walkers = [CharacterController(world, path, step_height=STEP_HEIGHT) for path in paths]
+    trial = walking(
+        count,
+        lambda index, velocity: walkers[index].walk(velocity),
+        partial(world.step, DT),
+        lambda: [path.get_pos() for path in paths],
+    )
+    trial.close = world.destroy
+    return trial
+
+
+def bullet(triangles: int, count: int) -> Trial:
+    stage = Bullet(terrain(triangles))
+    shape = BulletCapsuleShape(CAPSULE_RADIUS, CAPSULE_HEIGHT - 2 * CAPSULE_RADIUS)
+    walkers = [BulletCharacterControllerNode(shape, STEP_HEIGHT) for _ in range(count)]
+    paths = [stage.root.attach_new_node(walker) for walker in walkers]
+    for path, start in zip(paths, points(starts(count)), strict=True):
+        path.set_pos(start)
+        stage.world.attach(path.node())
+    return walking(
+        count,
+        lambda index, velocity: walkers[index].set_linear_movement(velocity, False),
+        lambda: stage.world.do_physics(DT, 0),
+        lambda: [path.get_pos() for path in paths],
+    )
+
+
+def pushing(count: int) -> Trial:
+    world = our_world()
+    PlaneCollider(parent=world.root)
+    crates = []
+    for start in points(grid(count, 4.8)):
+        block, crate = BoxCollider(parent=world.root), BoxCollider(parent=world.root)
+        block.set_pos(start + LVector3f(-1, 0, 0.6))
+        crate.set_pos(start + LVector3f(0, 0, 0.5))
+        MovingBlock(world, block, (SPEED, 0, 0))
+        PushableBody(world, crate)
+        crates.append(crate)
+
+    def run() -> Any:
+        for _ in range(STEPS):
+            world.step(DT)
+            positions = [crate.get_pos() for crate in crates]
+        return positions
+
+    return Trial(run, close=world.destroy, count=STEPS)
+
+
+def pushed_by_formula(count: int) -> Trial:
+    runs = counter(1)
+    return Trial(lambda: grid(count, 4.8) + np.array([next(runs) * STEPS * DT * SPEED, 0, 0.5]))
+
+
+def characters_per_step(triangles: int, count: int) -> Trial:
+    trial = ours(triangles, count)
+    trial.count = STEPS
+    return trial
+
+
+def rows(size: Sizer) -> Iterator[Row]:
+    for triangles in MESH_SIZES:
+        scene = size(triangles), size(100)
+        yield Row(
+            f"characters/{triangles}",
+            f"100 characters, per character and step, {triangles:,} triangles",
+            partial(ours, *scene),
+            [Peer("Bullet", partial(bullet, *scene), 20)],
+            within(0.15),  # of the 0.5 walked in a run: Bullet's controller sinks a little and slips downhill
+        )
+    blocks = size(200)
+    yield Row(
+        "blocks",
+        "200 blocks, each pushing a crate, per step",
+        partial(pushing, blocks),
+        [
+            Peer("formula", partial(pushed_by_formula, blocks), timed=False),
+            Peer("400 characters", partial(characters_per_step, size(5_000), 2 * blocks), 1, compared=False),
+        ],
+        within(0.02),
+    )

@@ -1,0 +1,172 @@
+"""Rays against a terrain, and rays between moves."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import Any
+
+import numpy as np
+from panda3d.core import CollisionRay, CollisionSegment, LPoint3f, LVector3f
+
+from .frames import built_in_sphere, our_sphere
+from .harness import Peer, Row, Sizer, Trial, within
+from .scenes import MESH_SIZES, MISS, RADIUS, Path, grid, points, shots, terrain, unit, vectors
+from .stages import BuiltIn, Bullet, our_world
+
+REACH = 30.0
+same_points = within(2e-3)
+
+
+def with_misses(found: list[Any]) -> list[Any]:
+    return [MISS if point is None else tuple(point) for point in found]
+
+
+def ours(triangles: int, count: int) -> Trial:
+    world = our_world(terrain(triangles))
+    starts, ways = shots(count, REACH)
+    rays = list(zip(points(starts), vectors(ways), strict=True))
+
+    def run() -> list[Any]:
+        return [hit.point if (hit := world.raycast(start, way, REACH)) else None for start, way in rays]
+
+    return Trial(run, with_misses, close=world.destroy, count=count)
+
+
+def segments(count: int) -> list[tuple[LPoint3f, LPoint3f]]:
+    starts, ways = shots(count, REACH)
+    return list(zip(points(starts), points(starts + ways), strict=True))
+
+
+def built_in(triangles: int, count: int) -> Trial:
+    stage = BuiltIn()
+    stage.add_mesh(terrain(triangles))
+    segment = CollisionSegment()
+    stage.add_probe(segment, stage.root)
+    rays = segments(count)
+
+    def cast(start: LPoint3f, end: LPoint3f) -> LPoint3f | None:
+        segment.set_point_a(start)
+        segment.set_point_b(end)
+        return stage.first_point()
+
+    return Trial(lambda: [cast(start, end) for start, end in rays], with_misses, count=count)
+
+
+def bullet(triangles: int, count: int) -> Trial:
+    world = Bullet(terrain(triangles)).world
+    rays = segments(count)
+
+    def run() -> list[Any]:
+        return [
+            hit.get_hit_pos() if (hit := world.ray_test_closest(a, b)).has_hit() else None for a, b in rays
+        ]
+
+    return Trial(run, with_misses, count=count)
+
+
+def ours_many(triangles: int, count: int) -> Trial:
+    world = our_world(terrain(triangles))
+    starts, ways = shots(count, REACH)
+    return Trial(lambda: world.raycast_many(starts, ways, REACH).distance, close=world.destroy, count=count)
+
+
+def embree_scene(triangles: int) -> Any:
+    from embreex.mesh_construction import TriangleMesh
+    from embreex.rtcore_scene import EmbreeScene
+
+    scene = EmbreeScene()
+    mesh = terrain(triangles)
+    TriangleMesh(scene, mesh.vertices, mesh.triangles)
+    return scene
+
+
+def embree(triangles: int, count: int) -> Trial:
+    scene = embree_scene(triangles)
+    starts, ways = shots(count, REACH)
+    ways, limits = unit(ways), np.full(count, REACH, np.float32)
+    return Trial(
+        lambda: scene.run(starts, ways, dists=limits.copy(), query="DISTANCE"),
+        lambda distances: np.where(distances < REACH, distances, np.inf),
+        count=count,
+    )
+
+
+def alternation(
+    balls: list[Path],
+    count: int,
+    frozen: bool,
+    cast: Callable[[LPoint3f], Any],
+    block: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> Trial:
+    """Lifts a ball, then casts down on it; or on its neighbour, if the world may not see the move."""
+    chosen = np.random.default_rng(4).integers(len(balls) // 2, size=count) * 2
+    turns = [(balls[i], balls[i + frozen].get_pos() + LVector3f(RADIUS / 2, 0, 5)) for i in chosen.tolist()]
+    height = 0.0
+
+    def run() -> list[Any]:
+        nonlocal height
+        found = []
+        with block():
+            for ball, origin in turns:
+                height = (height + 0.37) % 1
+                ball.set_z(height)
+                found.append(cast(origin))
+        return found
+
+    return Trial(run, with_misses, count=count)
+
+
+def ours_alternating(children: int, count: int, frozen: bool) -> Trial:
+    world = our_world()
+    balls = [our_sphere("ball", world.root, center) for center in points(grid(children, 3))]
+    down = LVector3f(0, 0, -1)
+
+    def cast(origin: LPoint3f) -> LPoint3f | None:
+        return hit.point if (hit := world.raycast(origin, down)) else None
+
+    trial = alternation(balls, count, frozen, cast, world.frozen if frozen else nullcontext)
+    trial.close = world.destroy
+    return trial
+
+
+def built_in_alternating(children: int, count: int, frozen: bool) -> Trial:
+    stage = BuiltIn()
+    balls = [built_in_sphere(stage, "ball", stage.root, center) for center in points(grid(children, 3))]
+    ray = CollisionRay(0, 0, 0, 0, 0, -1)
+    stage.add_probe(ray, stage.root)
+
+    def cast(origin: LPoint3f) -> LPoint3f | None:
+        ray.set_origin(origin)
+        return stage.first_point()
+
+    return alternation(balls, count, frozen, cast)
+
+
+def rows(size: Sizer) -> Iterator[Row]:
+    for triangles, target in zip(MESH_SIZES, (1.5, 2), strict=True):
+        scene = size(triangles), size(1_000)
+        yield Row(
+            f"raycast/{triangles}",
+            f"`raycast`, {triangles:,} triangles",
+            partial(ours, *scene),
+            [Peer("built-in", partial(built_in, *scene)), Peer("Bullet", partial(bullet, *scene), target)],
+            same_points,
+        )
+    for frozen, name, words, target in ((False, "live", "", 2), (True, "frozen", ", in `frozen()`", 100)):
+        loop = size(2_000), size(200), frozen
+        yield Row(
+            f"move_and_cast/{name}",
+            f"Move one of 2,000 nodes, then cast a ray{words}",
+            partial(ours_alternating, *loop),
+            [Peer("built-in", partial(built_in_alternating, *loop), target)],
+            same_points,
+        )
+    for triangles in MESH_SIZES:
+        scene = size(triangles), size(10_000)
+        yield Row(
+            f"raycast_many/{triangles}",
+            f"`raycast_many`, per ray, {triangles:,} triangles",
+            partial(ours_many, *scene),
+            [Peer("Embree", partial(embree, *scene), 0.5)],
+            same_points,
+        )

@@ -1,0 +1,112 @@
+"""The scenes as each library holds them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from panda3d.bullet import (
+    BulletRigidBodyNode,
+    BulletShape,
+    BulletTriangleMesh,
+    BulletTriangleMeshShape,
+    BulletWorld,
+)
+from panda3d.core import (
+    CollideMask,
+    CollisionHandlerQueue,
+    CollisionNode,
+    CollisionPolygon,
+    CollisionSolid,
+    CollisionTraverser,
+    LPoint3f,
+    NodePath,
+    PTA_int,
+    PTA_LVecBase3f,
+)
+
+from p3dcollide import CollisionWorld, MeshCollider
+
+from .scenes import Array, Mesh, Path, points
+
+LEAF_SIZE = 8
+
+
+def our_world(mesh: Mesh | None = None) -> CollisionWorld:
+    world = CollisionWorld(NodePath("root"))
+    if mesh is not None:
+        MeshCollider(mesh.vertices, mesh.triangles, parent=world.root, name="-1")
+    return world
+
+
+class Bullet:
+    def __init__(self, mesh: Mesh | None = None) -> None:
+        self.root: Path = NodePath("root")
+        self.world: Any = BulletWorld()
+        self.world.set_gravity(0, 0, -9.81)
+        self.world.force_update_all_aabbs = False  # so that still bodies cost it next to nothing
+        if mesh is not None:
+            self.add(BulletRigidBodyNode("-1"), bullet_mesh(mesh), self.root)
+
+    def add(self, node: Any, shape: BulletShape, parent: Path, position: Any = (0, 0, 0)) -> Path:
+        """Places the node first. Attached at the origin, every node would start paired with every other."""
+        node.add_shape(shape)
+        path: Path = parent.attach_new_node(node)
+        path.set_pos(position)
+        self.world.attach(node)
+        return path
+
+
+def bullet_mesh(mesh: Mesh) -> BulletShape:
+    vertices: Any = PTA_LVecBase3f.empty_array(len(mesh.vertices))
+    indices: Any = PTA_int.empty_array(mesh.triangles.size)
+    np.asarray(vertices)[:] = mesh.vertices
+    np.asarray(indices)[:] = mesh.triangles.ravel()
+    triangles = BulletTriangleMesh()
+    triangles.add_array(vertices, indices)
+    return BulletTriangleMeshShape(triangles, dynamic=False)
+
+
+class BuiltIn:
+    def __init__(self) -> None:
+        self.root: Path = NodePath("root")
+        self.traverser = CollisionTraverser()
+        self.queue = CollisionHandlerQueue()
+
+    def add(self, name: str, solid: CollisionSolid, parent: Path) -> Path:
+        node = CollisionNode(name)
+        node.add_solid(solid)
+        return parent.attach_new_node(node)
+
+    def add_probe(self, solid: CollisionSolid, parent: Path) -> None:
+        path = self.add("probe", solid, parent)
+        path.node().set_into_collide_mask(CollideMask.all_off())
+        self.traverser.add_collider(path, self.queue)
+
+    def add_mesh(self, mesh: Mesh) -> None:
+        corners = points(mesh.vertices)
+
+        def fill(parent: Path, members: Array) -> None:
+            node = CollisionNode("-1")
+            for a, b, c in mesh.triangles[members].tolist():
+                node.add_solid(CollisionPolygon(corners[a], corners[b], corners[c]))
+            parent.attach_new_node(node)
+
+        centers = mesh.vertices[mesh.triangles].mean(axis=1)
+        build_quadtree(self.root, centers, np.arange(len(centers)), fill)
+
+    def first_point(self) -> LPoint3f | None:
+        self.traverser.traverse(self.root)
+        if self.queue.get_num_entries() == 0:
+            return None
+        self.queue.sort_entries()
+        return self.queue.get_entry(0).get_surface_point(self.root)
+
+
+def build_quadtree(parent: Path, centers: Array, members: Array, fill: Callable[[Path, Array], None]) -> None:
+    """The built-in system's only index is the scene graph, so it is fast only if that is a spatial tree."""
+    if len(members) <= LEAF_SIZE:
+        fill(parent, members)
+        return
+    for half in np.array_split(members[centers[members, 0].argsort()], 2):
+        for quarter in np.array_split(half[centers[half, 1].argsort()], 2):
+            build_quadtree(parent.attach_new_node("cell"), centers, quarter, fill)
