@@ -1,0 +1,80 @@
+"""The command line: `python -m samples [NAME]`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from panda3d.core import Filename, PNMFileTypeRegistry, PNMImage
+
+from .platformer import Platformer
+from .spheres import Spheres
+from .window import open_window
+
+SAMPLES: dict[str, type[Platformer | Spheres]] = {"platformer": Platformer, "spheres": Spheres}
+DEFAULT_FRAMES = 120
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m samples", description="Play a p3dcollide sample.")
+    add = parser.add_argument
+    add("name", nargs="?", default="platformer", choices=SAMPLES, help="default: platformer")
+    add("--list", action="store_true", help="list the samples and exit")
+    add("--debug", action="store_true", help="start with the debug view on")
+    add("--software", action="store_true", help="draw without OpenGL")
+    add("--frames", type=int, metavar="N", help="play N frames of scripted input offscreen and exit")
+    add("--screenshot", type=Path, metavar="FILE", help=f"save frame N (default: {DEFAULT_FRAMES}) to FILE")
+    options = parser.parse_args()
+    if options.frames is not None and options.frames < 1:
+        parser.error(f"--frames must be at least 1, not {options.frames}")
+    if file := options.screenshot:
+        if not PNMFileTypeRegistry.get_global_ptr().get_type_from_extension(file.suffix[1:]):
+            parser.error(f"--screenshot must end in an image type such as .png, not {file.name!r}")
+        if not file.parent.is_dir():
+            parser.error(f"--screenshot: there is no folder {file.parent}")
+        options.frames = options.frames or DEFAULT_FRAMES
+    return options
+
+
+def main() -> None:
+    options = parse_arguments()
+    if options.list:
+        for name, kind in SAMPLES.items():
+            print(f"{name:12}{kind.summary}")
+        return
+
+    scripted = options.frames is not None
+    base = open_window(f"p3dcollide: {options.name}", offscreen=scripted, software=options.software)
+    if base is None and scripted:
+        sys.exit("Panda3D could not start any renderer, not even its software one.")
+    if base is None:
+        sys.exit(
+            "There is no display to open a window on. To play scripted input and save a picture, run:\n"
+            f"  python -m samples {options.name} --frames {DEFAULT_FRAMES} --screenshot {options.name}.png"
+        )
+
+    sample = SAMPLES[options.name](base)
+    if options.debug:
+        sample.world.show_debug()
+    if not scripted:
+        base.run()
+        return
+
+    window = base.win
+    assert window is not None
+    window.active = False  # only the last frame is seen
+    for _ in sample.play(sample.script, options.frames):
+        pass
+    print(f"Played {options.frames} frames of {options.name}.")
+    if options.screenshot:
+        window.active = True
+        base.graphics_engine.render_frame()
+        image = PNMImage()
+        window.get_screenshot(image)
+        image.remove_alpha()  # the software renderer leaves its lines transparent
+        if not image.write(Filename.from_os_specific(str(options.screenshot.absolute()))):
+            sys.exit(f"Could not write {options.screenshot}.")
+        print(f"Saved {options.screenshot}.")
+
+
+if __name__ == "__main__":
+    main()
