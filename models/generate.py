@@ -225,7 +225,7 @@ def lawn(half_width: int = 10, half_depth: int = 7) -> Egg:
     for left, near in product(range(-half_width, half_width, 2), range(-half_depth, half_depth, 2)):
         colour = "8fd46e" if (left + near) // 2 % 2 else "7cc662"
         egg.polygon([(*corner, 0) for corner in box(left, near, left + 2, near + 2)], colour, (0, 0, 1))
-    for low, high, colour in ((-0.3, 0, DARK_GRASS), (-1.2, -0.3, EARTH), (-10, -1.2, DARK_EARTH)):
+    for low, high, colour in ((-0.3, 0, DARK_GRASS), (-10, -0.3, "a1745a")):
         front = box(-half_width, low, half_width, high)
         egg.polygon([(x, -half_depth, z) for x, z in front], colour, (0, -1, 0))
     firs = [
@@ -261,7 +261,7 @@ def models() -> dict[str, Egg]:
         tiles(),
         hero=character("ffa53d", "b85c1c", "ffe3b3"),
         friend=character("4fd1c0", "1f8580", "d4f7ee"),
-        pusher=block(2, 2),
+        pusher=block(2, 1.9),
         lift=block(3, 1),
         crate=crate(),
         star=star(),

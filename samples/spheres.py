@@ -89,9 +89,9 @@ class Spheres(Sample):
 
     def set_view(self) -> None:
         render, camera = self.base.render, self.base.camera
-        camera.set_pos(0, -24, 13)
-        camera.look_at(0, 0, 0.6)
-        self.base.camLens.set_min_fov(29)
+        camera.set_pos(0, -25.5, 14)
+        camera.look_at(0, 0, 0.4)
+        self.base.camLens.set_min_fov(28.5)
         self.base.camLens.set_near_far(10, 150)
         self.model("lawn", render)
         backdrop = self.model("backdrop", camera)

@@ -6,6 +6,7 @@ from typing import cast
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import (
     AntialiasAttrib,
+    ButtonThrower,
     GraphicsPipe,
     GraphicsPipeSelection,
     ModifierButtons,
