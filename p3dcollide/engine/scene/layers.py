@@ -12,6 +12,7 @@ if not cython.compiled:
 
 # Names take the bits above Panda3D's 32, in the order that they are first used. Files store the names.
 NAMED_BITS: dict[str, int] = {}
+FIRST_NAMED_BIT = 0x100000000
 
 
 @cython.ccall
@@ -41,8 +42,8 @@ def plain_layers(value: Any, name: str) -> Any:
 @cython.cfunc
 def layer_bits(plain: Any) -> Any:
     if isinstance(plain, str):
-        place: Any = len(NAMED_BITS) + 32
-        return NAMED_BITS.setdefault(plain, 1 << place)
+        # A Python integer on the left, or Cython shifts in C and the bit wraps.
+        return NAMED_BITS.setdefault(plain, FIRST_NAMED_BIT << len(NAMED_BITS))
     if not isinstance(plain, list):
         return plain
     bits: Any = 0
