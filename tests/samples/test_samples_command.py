@@ -1,0 +1,110 @@
+import runpy
+import sys
+
+import numpy as np
+import pytest
+from panda3d.core import Filename, Texture
+from recording import ROOT, run_python
+
+
+def samples(*arguments, **options):
+    result = run_python("-m", "samples", *arguments, **options)
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def pixels(file):
+    texture = Texture()
+    assert texture.read(Filename.from_os_specific(str(file)))
+    assert texture.num_components == 3
+    return np.array(texture.get_ram_image_as("RGB"), int).reshape(texture.y_size, texture.x_size, 3)
+
+
+def count(image, colour):
+    return int((np.abs(image - colour).max(axis=2) < 20).sum())
+
+
+def test_list_names_both():
+    result = samples("--list")
+    assert result.returncode == 0
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["platformer", "spheres"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+@pytest.mark.parametrize(
+    ("arguments", "name"), [([], "platformer"), (["spheres"], "spheres"), (["--software"], "platformer")]
+)
+def test_with_no_display_it_gives_a_command_that_works(arguments, name, tmp_path):
+    result = samples(*arguments)
+    assert result.returncode == 1
+    assert "no display" in result.stderr
+    advice = result.stderr.splitlines()[-1].split()
+    assert advice[:4] == ["python", "-m", "samples", name]
+    assert samples(*advice[3:], folder=tmp_path).returncode == 0
+    assert pixels(tmp_path / f"{name}.png").shape == (720, 1280, 3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["pinball"], "pinball"),
+        (["--frames", "0"], "--frames"),
+        (["--frames", "many"], "--frames"),
+        (["--screenshot", "shot.what"], "shot.what"),
+        (["--screenshot", "shot"], "image type"),
+        (["--screenshot", "nowhere/shot.png"], "no folder nowhere"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, cause, tmp_path):
+    result = samples(*arguments, folder=tmp_path)
+    assert result.returncode == 2
+    assert cause in result.stderr.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_screenshot_that_cannot_be_written_is_an_error(tmp_path):
+    (tmp_path / "taken.png").mkdir()
+    result = samples("--frames", 1, "--screenshot", "taken.png", folder=tmp_path)
+    assert result.returncode == 1
+    assert "Could not write taken.png" in result.stderr
+
+
+def test_frames_alone_plays_the_platformer_and_writes_nothing(tmp_path):
+    result = samples("--frames", 3, folder=tmp_path)
+    assert (result.returncode, result.stdout) == (0, "Played 3 frames of platformer.\n")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["platformer", "spheres"])
+@pytest.mark.parametrize("renderer", [[], ["--software"]], ids=["best", "software"])
+def test_debug_adds_blue_outlines(name, renderer, tmp_path):
+    for file, flags in (("plain.png", []), ("debug.png", ["--debug"])):
+        result = samples(name, "--frames", 5, "--screenshot", file, *renderer, *flags, folder=tmp_path)
+        assert result.returncode == 0
+    plain, debug = pixels(tmp_path / "plain.png"), pixels(tmp_path / "debug.png")
+    assert count(debug, (38, 115, 255)) - count(plain, (38, 115, 255)) > 500
+
+
+def test_scripted_play_repeats_exactly_and_shows_the_red_sphere(tmp_path):
+    shots = []
+    for frames in (5, 50, 50):
+        samples("spheres", "--software", "--frames", frames, "--screenshot", "a shot.png", folder=tmp_path)
+        shots.append(pixels(tmp_path / "a shot.png"))
+    reds = [int(((shot[..., 0] > 150) & (shot[..., 1:].max(axis=2) < 50)).sum()) for shot in shots]
+    assert reds[0] == 0 and reds[1] > 500
+    assert np.array_equal(shots[1], shots[2])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="hides OpenGL by a setting of Linux's EGL loader")
+def test_without_opengl_it_falls_back_on_the_software_renderer(tmp_path):
+    no_drivers = {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
+    samples("--frames", 2, "--screenshot", "fallback.png", folder=tmp_path, **no_drivers)
+    samples("--frames", 2, "--screenshot", "software.png", "--software", folder=tmp_path)
+    assert np.array_equal(pixels(tmp_path / "fallback.png"), pixels(tmp_path / "software.png"))
+
+
+def test_the_models_are_what_their_script_draws():
+    drawn = runpy.run_path(str(ROOT / "models" / "generate.py"))["models"]()
+    stored = {file.stem: file.read_text() for file in (ROOT / "models").glob("*.egg")}
+    assert stored.keys() == drawn.keys()
+    assert [name for name, model in drawn.items() if model.text() != stored[name]] == []
