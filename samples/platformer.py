@@ -20,7 +20,7 @@ from .sample import DOWN, LEFT, RIGHT, UP, Node, Sample
 VIEW_WIDTH, VIEW_HEIGHT = 24, 13.5
 WALK_SPEED, JUMP_HEIGHT = 6, 3
 CHARACTER_SIZE = (0.9, 1.3)
-STARS = [(3, 9), (11.5, 7), (15.5, 9), (16.4, 0.6), (22, 7.5)]
+STARS = [(3, 9), (11.5, 7), (15.5, 9), (16.3, 2.7), (22, 7.5)]
 
 
 class Platformer(Sample):
@@ -28,17 +28,19 @@ class Platformer(Sample):
     keys = "Left, Right: walk      Space, Up: jump      Down: drop through      R: restart"
     script = (
         ("space", 10, 12),
-        ("arrow_right", 62, 166),
-        ("space", 70, 72),
-        ("arrow_right", 330, 400),
-        ("space", 330, 332),
+        ("arrow_right", 50, 154),
+        ("space", 62, 64),
+        ("space", 290, 292),
+        ("arrow_right", 300, 314),
+        ("space", 480, 482),
+        ("arrow_right", 480, 522),
     )
 
     def __init__(self, base: ShowBase) -> None:
         super().__init__(base, CollisionWorld(base.render, plane="xz", gravity=30))
         self.set_view()
 
-        self.add_solid("ground", "earth", left=0, top=0, width=24, height=2)
+        self.add_solid("ground", "earth", left=0, top=0, width=24, height=6)
         self.lay_tiles("grass", base.render, 24, 1).set_y(-0.2)
         self.add_solid("left wall", "stone", left=0, top=15, width=1, height=15)
         self.add_solid("right wall", "stone", left=23, top=15, width=1, height=15)
@@ -151,17 +153,17 @@ class Platformer(Sample):
         return tiles
 
     def set_view(self) -> None:
-        self.lens = OrthographicLens()
-        self.lens.set_near_far(1, 40)
-        self.base.cam.node().set_lens(self.lens)
+        lens = OrthographicLens()
+        lens.set_near_far(1, 40)
+        self.base.cam.node().set_lens(lens)
         self.base.camera.set_pos(VIEW_WIDTH / 2, -20, VIEW_HEIGHT / 2 - 1.5)
         self.base.set_background_color(0.12, 0.1, 0.2)
         self.model("backdrop", self.base.camera).set_y(30)
-        self.accept("aspectRatioChanged", self.fit_view)
-        self.fit_view()
+        self.fit_window()
 
-    def fit_view(self) -> None:
-        """Keeps the whole level in sight, whatever the shape of the window."""
+    def fit_window(self) -> None:
+        """Keeps the whole level in sight."""
+        super().fit_window()
         aspect = self.base.get_aspect_ratio()
         height = max(VIEW_HEIGHT, VIEW_WIDTH / aspect)
-        self.lens.set_film_size(height * aspect, height)
+        self.base.cam.node().get_lens().set_film_size(height * aspect, height)

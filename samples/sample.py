@@ -38,6 +38,7 @@ class Sample(DirectObject):
             self.accept(f"{key}-up", self.held.discard, [key])
         self.accept("f1", world.toggle_debug)
         self.accept("escape", base.userExit)
+        self.accept("aspectRatioChanged", self.fit_window)
 
         keys = f"{self.keys}      F1: debug view      Esc: quit"
         self.legend = self.label(keys, base.a2dBottomCenter, 0.055, 0.048)
@@ -54,6 +55,10 @@ class Sample(DirectObject):
     def _each_frame(self, task: Any) -> Any:
         self.update(min(ClockObject.get_global_clock().dt, 0.1))
         return task.cont
+
+    def fit_window(self) -> None:
+        """Called when the window changes shape."""
+        self.legend.setTextScale(0.048 * min(max(self.base.get_aspect_ratio(), 1) / 1.3, 1))
 
     def axis(self, less: Sequence[str], more: Sequence[str]) -> int:
         """-1, 0 or 1, by which keys are held."""

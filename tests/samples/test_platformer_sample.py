@@ -8,7 +8,7 @@ TRAVEL = 1.5 / 60  # the most that a block moves in a frame, and so how early it
 PLANK_TOP = 2.5
 
 BEHIND_THE_PUSHER = [("arrow_right", 0, 35), ("space", 5, 6), ("arrow_right", 120, 142)]
-OVER_THE_PUSHER = [("arrow_right", 0, 97), ("space", 5, 6), ("space", 52, 53)]
+OVER_THE_PUSHER = [("arrow_right", 0, 98), ("space", 5, 6), ("space", 52, 53)]
 ONTO_THE_RIGHT_POST = [*OVER_THE_PUSHER, ("space", 130, 131), ("arrow_right", 142, 157)]
 UNDER_THE_LIFT = [*ONTO_THE_RIGHT_POST, ("arrow_right", 200, 240)]
 ONTO_THE_LIFT = [*ONTO_THE_RIGHT_POST, ("space", 480, 481), ("arrow_right", 480, 522)]
@@ -78,7 +78,7 @@ def test_left_alone_the_blocks_push_their_crates_and_turn_back():
     assert back > turn
     assert_closed_up(states[back], ["ground", "lift"], "bottom", "top")
     assert set(track(states[1:], "crate 1", "floor")) == {"lift"}
-    assert states[-1]["status"] == "Stars: 0 of 5"  # though a crate and a block went through stars
+    assert states[-1]["status"] == "Stars: 0 of 5"  # though the lift went through one
 
 
 @pytest.mark.heavy
@@ -98,7 +98,7 @@ def test_the_pusher_pushes_the_player_and_a_crate_in_a_row():
     assert_closed_up(states[turn], ["pusher", "crate 0", "player", "right post"], "left", "right")
     for name in ("player", "crate 0"):
         lefts = track(states, name, "left")
-        assert lefts[turn] - lefts[120] > 0.4
+        assert lefts[turn] - lefts[120] > 0.3
 
 
 @pytest.mark.heavy

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from panda3d.core import Filename, Texture
+from panda3d.core import ATS_none, Filename, Texture
 from recording import ROOT, run_python
 
 
@@ -15,6 +15,7 @@ def samples(*arguments, **options):
 
 def pixels(file):
     texture = Texture()
+    texture.auto_texture_scale = ATS_none
     assert texture.read(Filename.from_os_specific(str(file)))
     assert texture.num_components == 3
     return np.array(texture.get_ram_image_as("RGB"), int).reshape(texture.y_size, texture.x_size, 3)
