@@ -52,7 +52,7 @@ class Platformer(Sample):
 
         self.player = self.add_character("hero", 5, 0)
         self.friend = self.add_character("friend", 2.9, 2.5)
-        self.crates = [self.add_crate(x, z) for x, z in [(15, 0.5), (20.2, 3.5), (6.8, 5.5)]]
+        self.crates = [self.add_crate(x, z) for x, z in [(15, 0.5), (20.2, 3.5), (4.7, 5.5)]]
         self.pusher = self.add_block("pusher", (10.2, 1), size=(2, 1.9), velocity=(1.2, 0))
         self.lift = self.add_block("lift", (21, 2.5), size=(3, 1), velocity=(0, 1.5))
         self.stars = [self.add_star(x, z) for x, z in STARS]

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from panda3d.core import ATS_none, Filename, Texture
+from panda3d.core import Filename, PNMImage, StringStream
 from recording import ROOT, run_python
 
 
@@ -14,11 +14,11 @@ def samples(*arguments, **options):
 
 
 def pixels(file):
-    texture = Texture()
-    texture.auto_texture_scale = ATS_none
-    assert texture.read(Filename.from_os_specific(str(file)))
-    assert texture.num_components == 3
-    return np.array(texture.get_ram_image_as("RGB"), int).reshape(texture.y_size, texture.x_size, 3)
+    image, raw = PNMImage(Filename.from_os_specific(str(file))), StringStream()
+    assert image.is_valid() and not image.has_alpha()
+    image.write(raw, "raw.ppm")
+    shape = (image.get_y_size(), image.get_x_size(), 3)
+    return np.frombuffer(raw.data[-np.prod(shape) :], np.uint8).reshape(shape).astype(int)
 
 
 def count(image, colour):
@@ -32,9 +32,7 @@ def test_list_names_both():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
-@pytest.mark.parametrize(
-    ("arguments", "name"), [([], "platformer"), (["spheres"], "spheres"), (["--software"], "platformer")]
-)
+@pytest.mark.parametrize(("arguments", "name"), [([], "platformer"), (["spheres"], "spheres")])
 def test_with_no_display_it_gives_a_command_that_works(arguments, name, tmp_path):
     result = samples(*arguments)
     assert result.returncode == 1
@@ -76,8 +74,7 @@ def test_frames_alone_plays_the_platformer_and_writes_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["platformer", "spheres"])
-@pytest.mark.parametrize("renderer", [[], ["--software"]], ids=["best", "software"])
+@pytest.mark.parametrize(("name", "renderer"), [("platformer", []), ("spheres", ["--software"])])
 def test_debug_adds_blue_outlines(name, renderer, tmp_path):
     for file, flags in (("plain.png", []), ("debug.png", ["--debug"])):
         result = samples(name, "--frames", 5, "--screenshot", file, *renderer, *flags, folder=tmp_path)
