@@ -20,7 +20,7 @@ from .sample import DOWN, LEFT, RIGHT, UP, Node, Sample
 VIEW_WIDTH, VIEW_HEIGHT = 24, 13.5
 WALK_SPEED, JUMP_HEIGHT = 6, 3
 CHARACTER_SIZE = (0.9, 1.3)
-STARS = [(3, 9), (11.5, 7), (15.5, 9), (16.3, 2.7), (22, 7.5)]
+STARS = [(3, 9), (11.5, 7), (15.5, 9), (16.3, 2.7), (22, 8.5)]
 
 
 class Platformer(Sample):

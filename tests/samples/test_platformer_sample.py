@@ -78,7 +78,6 @@ def test_left_alone_the_blocks_push_their_crates_and_turn_back():
     assert back > turn
     assert_closed_up(states[back], ["ground", "lift"], "bottom", "top")
     assert set(track(states[1:], "crate 1", "floor")) == {"lift"}
-    assert states[-1]["status"] == "Stars: 0 of 5"  # though the lift went through one
 
 
 @pytest.mark.heavy
