@@ -1,5 +1,6 @@
 """The nodes that show the debug drawing: one Geom for each colour."""
 
+import weakref
 from typing import Any
 
 from panda3d.core import (
@@ -18,6 +19,7 @@ from panda3d.core import (
 from .. import engine
 from ..colliders.geoms import DEBUG_NAME
 from ..colliders.options import Path
+from ..colliders.stored import protected_node, set_apart
 from .outlines import outline_of
 
 BLUE = (0.15, 0.45, 1.0, 1.0)
@@ -39,11 +41,12 @@ class Batch:
     def __init__(self, name: str, parent: Path, order: int) -> None:
         self.table = GeomVertexData(name, GeomVertexFormat.get_v3(), Geom.UH_dynamic)
         primitive = (GeomTriangles if name == "touching" else GeomLines)(Geom.UH_dynamic)
+        self.table.set_num_rows(3)
         self.count = 0
         geom = Geom(self.table)
         geom.add_primitive(primitive)
         geom.set_bounds(OmniBoundingVolume())
-        node = GeomNode(name)
+        self.node = node = GeomNode(name)
         node.add_geom(geom)
         node.into_collide_mask = 0  # type: ignore[assignment]
         path = parent.attach_new_node(node)
@@ -52,22 +55,40 @@ class Batch:
         # Adding the primitive may have copied it.
         self.primitive = node.modify_geom(0).modify_primitive(0)
 
+    def is_intact(self) -> bool:
+        node = self.node
+        return (
+            node.get_num_parents() == node.get_num_geoms() == 1
+            and node.get_geom(0).get_vertex_data().this == self.table.this  # type: ignore[attr-defined]
+            and node.get_geom(0).get_primitive(0).this == self.primitive.this  # type: ignore[attr-defined]
+        )
+
     def fill(self, coordinates: Any) -> None:
         """Edits what is held, since going through the node would make the world walk the scene again."""
         count = len(coordinates) // 3
-        if count > 0 or self.count > 0:
+        # The table is never emptied: the software renderer crashes on one with no rows.
+        if count > 0:
             self.table.modify_array_handle(0).copy_data_from(coordinates)
+        if count != self.count:
             self.primitive.set_nonindexed_vertices(0, count)
         self.count = count
 
 
 class DebugView:
     def __init__(self, world: engine.WorldQueries, root: Path) -> None:
-        self.painter = engine.Painter(world, outline_of)
-        node = ModelNode(DEBUG_NAME)
+        self.world = world
+        self.root = root
+        self.build()
+
+    def build(self) -> None:
+        self.painter = engine.Painter(self.world, outline_of)
+        node = protected_node(DEBUG_NAME)
         node.set_preserve_transform(ModelNode.PT_no_touch)
         node.final = True
-        self.path = path = root.attach_new_node(node)
+        set_apart(node)
+        self.path = path = self.root.attach_new_node(node)
+        # The drawing also goes when its world is dropped.
+        self.remove = weakref.finalize(self, path.remove_node)
         path.set_light_off(PRIORITY)
         path.set_texture_off(PRIORITY)
         path.set_material_off(PRIORITY)
@@ -83,8 +104,9 @@ class DebugView:
         self.batches = {name: Batch(name, path, order) for order, name in enumerate(COLOURS)}
 
     def update(self) -> None:
+        # Clearing or flattening the root takes the drawing with it.
+        if not (self.path.has_parent() and all(batch.is_intact() for batch in self.batches.values())):
+            self.remove()
+            self.build()
         for name, coordinates in self.painter.paint().items():
             self.batches[name].fill(coordinates)
-
-    def remove(self) -> None:
-        self.path.remove_node()

@@ -192,10 +192,11 @@ class Painter:
     def is_touching(self, item: Item) -> Flag:
         """Leaves out the touches that are always there, so that red means something."""
         for pair in item.pairs:
-            if pair.a.settings.is_trigger or pair.b.settings.is_trigger:
-                return True
-            if self.rests(pair.a, pair.normal, pair.gap) or self.rests(pair.b, neg(pair.normal), pair.gap):
-                continue
+            if not pair.a.settings.is_trigger and not pair.b.settings.is_trigger:
+                if self.rests(pair.a, pair.normal, pair.gap) or self.rests(
+                    pair.b, neg(pair.normal), pair.gap
+                ):
+                    continue
             if pair.gap < -FLUSH or self.is_lively(pair.a) or self.is_lively(pair.b):
                 return True
         return False
