@@ -30,12 +30,15 @@ def explain(world: "CollisionWorld", a: Collider, b: Collider) -> str:
     ]
     if len(deaf) == 2:
         reasons += deaf
+    has_met = any(contact.other is other for one, other in ((a, b), (b, a)) for contact in one.contacts)
     if not any(absences) and not world._would_pair(a, b):
         gap = world._gap(a, b)
         if gap == inf:
             reasons.append("one of them is empty")
         elif _is_one_way(a, b, body_a, body_b) and gap <= (body_a or body_b).skin:
             reasons.append("the body is passing through a one-way collider, or meets it outside its arc")
+        elif has_met:
+            reasons.append(f"they are {gap:.6g} apart, but met or were touching in the last step")
         else:
             reasons.append(f"they are {gap:.6g} apart")
     if reasons:
@@ -46,7 +49,7 @@ def explain(world: "CollisionWorld", a: Collider, b: Collider) -> str:
     ]
     if body_a is None and body_b is None and not (a.trigger or b.trigger):
         notes.append("neither belongs to a body, so nothing moves them apart")
-    if not any(contact.other is other for one, other in ((a, b), (b, a)) for contact in one.contacts):
+    if not has_met:
         notes.append("no step has seen them touch yet, so their events are still to come")
     depth = -world._gap(a, b)
     how = f"they overlap by {depth:.6g}" if depth > 0 else "they touch"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from panda3d.core import ClockObject, LensNode, LPoint2f, LPoint3f, NodePath
 
 from . import engine
-from .colliders import Collider
+from .colliders import Collider, keeping
 from .colliders.options import LayerSet, Path, Vector
 from .explain import explain
 
@@ -40,6 +40,7 @@ class CollisionWorld(engine.WorldQueries):
         self._plane = plane
         self._task: Any = None
         self._debug: DebugView | None = None
+        keeping.keep_all_under(root)
         self._unspent = self._since_tick = 0.0
 
     @property
@@ -142,7 +143,7 @@ class CollisionWorld(engine.WorldQueries):
             reach = (
                 way.length()
                 * (lens.far - lens.near)
-                / abs((far if lens.is_perspective() else far - near).dot(lens.view_vector))
+                / abs((far if lens.is_perspective() else far - near).dot(lens.get_view_vector()))
             )
             return self.raycast(
                 origin, way, reach if isfinite(reach) else inf, mask=mask, ignore=ignore, triggers=triggers

@@ -1,7 +1,6 @@
 """What all colliders share: being a node, the common options, events and pairwise questions."""
 
 import copy
-import itertools
 from collections.abc import Callable
 from math import inf
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
@@ -13,14 +12,13 @@ from ..engine import Contact
 from . import keeping
 from .options import DEFAULTS, LayerSet, OneWay, Options, Path, Vector, check_option
 from .record import KINDS, NodeRecord, make_form, record_of, write
-from .stored import protected_node
+from .stored import protected_node, set_apart
 
 Read = TypeVar("Read")
 Written = TypeVar("Written")
 Listener = TypeVar("Listener", bound=Callable[[Contact], object])
 
 _ENTER, _STAY, _EXIT = range(3)
-_serials = itertools.count()
 
 
 class Size(Generic[Read, Written]):
@@ -115,8 +113,7 @@ class Collider(Path):
         form = make_form(kind, sizes)
         node = protected_node(name)
         write(node, kind, form, DEFAULTS | given, with_data=True)
-        # Flattening merges siblings whose tags and transforms are all alike.
-        node.set_tag("p3dcollide-serial", str(next(_serials)))
+        set_apart(node)
         self._bind(
             NodePath(node) if parent is None else parent.attach_new_node(node),
             NodeRecord(node, kind, form, DEFAULTS | given),
@@ -162,8 +159,10 @@ class Collider(Path):
             raise ValueError(
                 f"node_path {node_path.get_name()!r} is not a collider; find_all looks beneath a node"
             )
-        collider = Collider._resolve(node_path)
-        keeping.keep(collider)
+        collider = keeping.known.get(node_path.get_key())
+        if collider is None:
+            collider = Collider._resolve(node_path)
+            keeping.keep(collider)
         return collider
 
     @classmethod
@@ -260,11 +259,23 @@ class Collider(Path):
         keeping.waiting.pop(self._path.get_key(), None)
 
     def copy_to(self, *arguments: Any, **keywords: Any) -> Any:
-        return Collider.of(super().copy_to(*arguments, **keywords))
+        path = super().copy_to(*arguments, **keywords)
+        set_apart(path.node())
+        return Collider.of(path)
 
     def instance_to(self, *arguments: Any, **keywords: Any) -> Any:
         return Collider.of(super().instance_to(*arguments, **keywords))
 
+    def set_compass(self, *arguments: Any, **keywords: Any) -> None:
+        super().set_compass(*arguments, **keywords)
+        self.node().mark_bounds_stale()  # an effect alone leaves no trace for a world to see
+
+    def set_effect(self, *arguments: Any, **keywords: Any) -> None:
+        super().set_effect(*arguments, **keywords)
+        self.node().mark_bounds_stale()
+
+    setCompass = set_compass
+    setEffect = set_effect
     reparentTo = reparent_to
     wrtReparentTo = wrt_reparent_to
     removeNode = remove_node

@@ -5,7 +5,7 @@ from typing import Any
 from panda3d.core import CharacterJoint
 
 from .options import Path
-from .stored import protected_node
+from .stored import protected_node, set_apart
 
 
 def joint_node(actor: Any, joint: str, *, part: str = "modelRoot", lod: str = "lodRoot") -> Path:
@@ -23,5 +23,6 @@ def joint_node(actor: Any, joint: str, *, part: str = "modelRoot", lod: str = "l
     if not isinstance(found, CharacterJoint):
         raise ValueError(f"joint {joint!r} is not in the actor; actor.listJoints() shows those that are")
     path: Path = actor.getPart(part, lod).attach_new_node(protected_node(joint))
+    set_apart(path.node())
     found.add_net_transform(path.node())
     return path

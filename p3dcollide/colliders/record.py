@@ -99,7 +99,7 @@ def record_of(node: PandaNode) -> NodeRecord:
             f"collider {node.name!r} is stored in format version {error}, but this p3dcollide reads only "
             f"up to {stored.VERSION}; upgrade p3dcollide"
         ) from None
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, AssertionError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
         raise ValueError(f"the stored form of collider {node.name!r} is damaged: {cause}") from None
 
@@ -111,11 +111,11 @@ def _read(node: PandaNode) -> NodeRecord:
         raise KeyError(min(set(given) - set(DEFAULTS)))
     given["one_way"] = False if given["one_way"] is None else OneWay(*given["one_way"])
     options = {option: check_option(option, given[option], None, False) for option in DEFAULTS}
-    shape = None if data is None or data.digest is None else _shapes.get(_shape_key(kind, sizes, data))
-    if shape is not None:
-        return NodeRecord(node, kind, Form(shape, sizes, data), options)
     if data is None:
         return NodeRecord(node, kind, make_form(kind, sizes), options)
     data.verify()
+    shape = _shapes.get(_shape_key(kind, sizes, data))
+    if shape is not None:
+        return NodeRecord(node, kind, Form(shape, sizes, data), options)
     form = make_form(kind, sizes | data.arrays())
     return NodeRecord(node, kind, Form(form.shape, form.sizes, data), options)

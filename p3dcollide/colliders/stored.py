@@ -1,9 +1,11 @@
 """A collider as kept on its node: a JSON tag, and a hidden child for arrays. See docs/stored-form.md."""
 
 import hashlib
+import itertools
 import json
 from math import prod
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +29,9 @@ ARRAY_TYPES = ("<f8", "<i4")
 
 Array = NDArray[Any]
 
+_serials = itertools.count()
+_verified: "WeakValueDictionary[tuple[int, str], Data]" = WeakValueDictionary()
+
 
 def protected_node(name: str) -> ModelNode:
     """A node that every kind of flattening leaves with its own place in the world."""
@@ -34,6 +39,11 @@ def protected_node(name: str) -> ModelNode:
     node.set_preserve_transform(ModelNode.PT_net)
     node.set_preserve_attributes(SceneGraphReducer.TT_transform)
     return node
+
+
+def set_apart(node: PandaNode) -> None:
+    """Flattening merges siblings whose tags and transforms are all alike."""
+    node.set_tag("p3dcollide-serial", str(next(_serials)))
 
 
 def encode(kind: str, sizes: dict[str, Any], options: dict[str, Any], data: "Data | None") -> str:
@@ -109,8 +119,13 @@ class Data:
         return np.frombuffer(memoryview(self.geom.get_vertex_data().get_array(0)), np.uint8)  # type: ignore[arg-type]
 
     def verify(self) -> None:
-        if self.digest is not None and _digest(self._content()) != self.digest:
+        """Copies share their table, so it is read only once."""
+        if self.digest is None:
+            return
+        key = self.geom.get_vertex_data().get_array(0).this, self.digest  # type: ignore[attr-defined]
+        if key not in _verified and _digest(self._content()) != self.digest:
             raise ValueError("its arrays do not match their digest")
+        _verified.setdefault(key, self)
 
     def arrays(self) -> dict[str, Array]:
         """Read-only copies."""
@@ -131,6 +146,7 @@ class Data:
         # Flattening would otherwise merge it with any art beneath the collider, or drop its name.
         guard = protected_node(DATA_NAME)
         guard.set_preserve_transform(ModelNode.PT_no_touch)
+        guard.set_tag(DATA_NAME, "")
         guard.add_child(holder)
         node.add_child(guard)
 

@@ -6,7 +6,7 @@ from .scene.arguments import read_array, read_number, read_path, read_triple
 from .scene.body_cores import BlockCore, BodyCore, CharacterCore, PushableCore
 from .scene.layers import layers_meet, plain_layers, read_layers
 from .scene.links import Link, Record, link_of
-from .scene.mirror import COLLIDER_TAG, mirror_above, tidy_mirrors
+from .scene.mirror import COLLIDER_TAG, keep_in_worlds, tidy_mirrors
 from .scene.pairwise import (
     center_of,
     contact_between,
@@ -65,9 +65,9 @@ __all__ = [
     "frame_around",
     "gap_between",
     "hull_shape",
+    "keep_in_worlds",
     "layers_meet",
     "link_of",
-    "mirror_above",
     "nearest_point",
     "plain_layers",
     "plane_shape",

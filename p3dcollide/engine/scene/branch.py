@@ -7,7 +7,7 @@ if not cython.compiled:
     from typing import Any, Optional
 
     from ..aliases import Flag, Int, Pose, Vec
-    from ..geometry.pose import IDENTITY, compose, inverted
+    from ..geometry.pose import IDENTITY, compose, inverted, moved_to, same_pose
     from ..geometry.vec import ZERO
     from ..motion.body import Body
     from ..spatial.item import Group
@@ -40,6 +40,7 @@ class Branch(Group):
     get_mat: Any
     get_num_children: Any
     get_fancy_bits: Any
+    is_above: Any
 
     # Panda3D makes a node a new bounding volume whenever anything at or beneath it changes. Holding the
     # last one keeps its address taken, so comparing with it says whether anything did.
@@ -68,6 +69,7 @@ class Branch(Group):
         self.get_mat = path.get_mat
         self.get_num_children = node.get_num_children
         self.get_fancy_bits = node.get_fancy_bits
+        self.is_above = path.is_ancestor_of
         self.bounds = self.entry = self.body = None
         self.child_nodes = None
         self.children = []
@@ -89,6 +91,22 @@ class Branch(Group):
             return False
         self.bounds = bounds
         return True
+
+    @cython.cfunc
+    @cython.inline
+    def is_astray(self) -> Flag:
+        """Whether its path has left its parent. Another instance of its node may have taken its place."""
+        return self.parent is not None and not self.parent.is_above(self.path)
+
+    @cython.cfunc
+    def is_unmoved(self) -> Flag:
+        """Whether its node is where the mirror has it."""
+        return (
+            self.parent is not None
+            and not self.is_polled
+            and self.path.get_parent() == self.parent.path
+            and same_pose(BRIDGE.pose(self.get_mat()), moved_to(self.local, self.stored_position))
+        )
 
     @cython.cfunc
     def count(self, change: Int) -> None:

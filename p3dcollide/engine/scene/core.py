@@ -103,6 +103,7 @@ class WorldCore:
             )
         self._is_stepping = True
         try:
+            self._mirror.patrol()
             self._mirror.sync()
             self._stepper.step(dt, ticks, span)
             self._finder.update()

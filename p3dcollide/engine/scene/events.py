@@ -94,12 +94,13 @@ class Herald:
         if not self.is_present(pair.a) or not self.is_present(pair.b):
             self.roster.recheck.append(pair)
             return
-        pair.began_at = self.finder.stamp
         if for_a:
+            pair.a_entered_at = self.finder.stamp
             pair.a_entered = True
             self.tell(pair, True, ENTER)
         # The second side hears of it even if the first has just removed itself.
         if for_b and self.is_present(pair.b):
+            pair.b_entered_at = self.finder.stamp
             pair.b_entered = True
             self.tell(pair, False, ENTER)
         elif for_b:
@@ -111,14 +112,18 @@ class Herald:
         entry: Entry
         for entry in self.roster.staying.values():
             for pair in entry.item.pairs:
-                if pair.began_at != self.finder.stamp and pair.stayed_at != self.finder.stamp:
+                if pair.stayed_at != self.finder.stamp:
                     pair.stayed_at = self.finder.stamp
                     pairs.append(pair)
         for pair in self.in_order(pairs):
-            if pair.a_entered and self.is_present(pair.a) and self.is_present(pair.b):
+            if pair.a_entered and self.stays(pair, pair.a_entered_at):
                 self.tell(pair, True, STAY)
-            if pair.b_entered and self.is_present(pair.a) and self.is_present(pair.b):
+            if pair.b_entered and self.stays(pair, pair.b_entered_at):
                 self.tell(pair, False, STAY)
+
+    @cython.cfunc
+    def stays(self, pair: Pair, entered_at: Int) -> Flag:
+        return entered_at != self.finder.stamp and self.is_present(pair.a) and self.is_present(pair.b)
 
     @cython.cfunc
     def send_reports(self) -> None:
@@ -170,5 +175,8 @@ class Herald:
         self.has_called = True
         try:
             callback(*arguments)
-        except BaseException as error:
+        except Exception as error:
             self.errors.append(error)
+        except BaseException as error:
+            # A request to quit must not become a note on an ordinary error.
+            self.errors.insert(0, error)

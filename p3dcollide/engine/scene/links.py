@@ -1,5 +1,7 @@
 """What ties a collider's Python object and its node to its places in worlds."""
 
+from weakref import ref
+
 import cython
 
 if not cython.compiled:
@@ -18,12 +20,26 @@ STAY = cython.declare(Int, 1)
 EXIT = cython.declare(Int, 2)
 
 
+@cython.cfunc
+def living(references: list[Any]) -> list[Any]:
+    """A collider refers to its entries weakly, or holding one would keep a dropped world whole."""
+    entries: list[Any] = []
+    for index in range(len(references) - 1, -1, -1):
+        entry = references[index]()
+        if entry is None:
+            del references[index]
+        else:
+            entries.append(entry)
+    entries.reverse()
+    return entries
+
+
 @cython.cclass
 class Record:
     """One node's settings, which all its instances share."""
 
     settings: Settings
-    entries: list["Entry"]
+    entries: list[Any]
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -31,7 +47,8 @@ class Record:
 
     def publish(self, settings: Settings) -> None:
         self.settings = settings
-        for entry in self.entries:
+        entry: Entry
+        for entry in living(self.entries):
             entry.note_edit()
 
 
@@ -43,7 +60,7 @@ class Link:
     path: Any  # a copy, which stays valid when the user's is removed
     record: Record
     callbacks: Optional[list[Any]]  # a tuple of them for each kind of event
-    entries: list["Entry"]
+    entries: list[Any]
     probe: Optional[Item]  # its stand-in for queries
 
     def __init__(self, path: Any, record: Record) -> None:
@@ -54,9 +71,10 @@ class Link:
 
     def rebind(self, record: Record) -> None:
         """Flattening can put another node at the end of a path."""
-        for entry in self.entries:
-            self.record.entries.remove(entry)
-            record.entries.append(entry)
+        entry: Entry
+        for entry in living(self.entries):
+            self.record.entries.remove(ref(entry))
+            record.entries.append(ref(entry))
             entry.note_edit()
         self.record = record
 
@@ -67,11 +85,13 @@ class Link:
         if self.callbacks is None:
             self.callbacks = [(), (), ()]
         self.callbacks[kind] = callbacks
-        for entry in self.entries:
+        entry: Entry
+        for entry in living(self.entries):
             entry.note_edit()
 
     def is_colliding(self) -> bool:
-        for entry in self.entries:
+        entry: Entry
+        for entry in living(self.entries):
             for pair in entry.item.pairs:
                 if entry.item.notices(pair.b if pair.a is entry.item else pair.a):
                     return True
@@ -79,7 +99,8 @@ class Link:
 
     def contacts(self) -> list[Any]:
         found: list[Any] = []
-        for entry in self.entries:
+        entry: Entry
+        for entry in living(self.entries):
             for pair in entry.item.pairs:
                 other = pair.b if pair.a is entry.item else pair.a
                 if entry.item.notices(other):
@@ -108,6 +129,7 @@ class Entry:
     edits: list["Entry"]  # its world's list of entries to look at again
     is_edited: Flag
     outline: Any  # kept for the debug view
+    __weakref__: object
 
     def __init__(self, handle: Any, key: Any, serial: Int, edits: list["Entry"]) -> None:
         self.handle = handle
@@ -119,8 +141,8 @@ class Entry:
         self.item = Item(self.link.record.settings, serial)
         self.item.link = self
         self.item.handle = handle
-        self.link.entries.append(self)
-        self.link.record.entries.append(self)
+        self.link.entries.append(ref(self))
+        self.link.record.entries.append(ref(self))
 
     @cython.cfunc
     def note_edit(self) -> None:
@@ -132,8 +154,8 @@ class Entry:
     @cython.cfunc
     def retire(self) -> None:
         """The item keeps this entry, and so the Python object, until its exits have been sent."""
-        self.link.entries.remove(self)
-        self.link.record.entries.remove(self)
+        self.link.entries.remove(ref(self))
+        self.link.record.entries.remove(ref(self))
         self.item.group = None
         self.item = NO_ITEM
 

@@ -25,6 +25,8 @@ if not cython.compiled and TYPE_CHECKING:
 COLLIDER_TAG = "p3dcollide"
 # Weak references to the mirrors of each root, by the key of its path.
 MIRRORS: dict[Any, list[Any]] = {}
+# How many colliders each step checks for an effect that was set above them with no other change.
+PATROLLED = cython.declare(Int, 8)
 
 
 @cython.final
@@ -40,6 +42,8 @@ class Mirror:
     errors: list[Exception]
     frozen: Int
     absorbing: Int
+    patrolled: Int
+    has_grown: Flag
     __weakref__: object
 
     def __init__(self, root: Any, stepper: Stepper, resolve: Any) -> None:
@@ -51,21 +55,28 @@ class Mirror:
         self.polled = []
         self.dropped = []
         self.errors = []
-        self.frozen = self.absorbing = 0
+        self.frozen = self.absorbing = self.patrolled = 0
+        self.has_grown = False
         MIRRORS.setdefault(self.top.key, []).append(ref(self))
-
-    def keep(self, path: Any, handle: Any) -> None:
-        """Holds a collider's Python object until the next look at the scene finds it."""
-        self.roster.arrivals[path.get_key()] = path, handle
 
     @cython.cfunc
     def close(self) -> None:
         MIRRORS[self.top.key] = [other for other in MIRRORS.get(self.top.key, []) if other() is not self]
         self.drop(self.top)
         self.retire_dropped()
-        self.roster.arrivals.clear()
-        self.roster.parked.clear()
-        self.roster.edits.clear()
+        roster = self.roster
+        for kept in (roster.arrivals, roster.parked):
+            roster.leavers.extend(kept.values())
+            kept.clear()
+        self.pass_on_leavers()
+        roster.edits.clear()
+
+    @cython.cfunc
+    def pass_on_leavers(self) -> None:
+        while self.roster.leavers:
+            path, kept = self.roster.leavers.pop()
+            if hasattr(kept, "_link"):
+                keep_in_worlds(path, kept)
 
     @cython.cfunc
     @cython.inline
@@ -97,6 +108,7 @@ class Mirror:
         roster.apply_edits()
         if roster.arrivals:
             roster.settle_arrivals()
+        self.pass_on_leavers()
         while roster.warnings:
             warnings.warn(roster.warnings.pop(0), RuntimeWarning, stacklevel=1 if cython.compiled else 5)
         if self.errors:
@@ -113,11 +125,26 @@ class Mirror:
                 branch.force()
 
     @cython.cfunc
+    def patrol(self) -> None:
+        """Setting an effect leaves no trace in any counter, so the colliders take turns to be checked."""
+        items = self.roster.space.items
+        for _ in range(min(PATROLLED, len(items))):
+            self.patrolled = (self.patrolled + 1) % len(items)
+            branch: Optional[Branch] = items[self.patrolled].group  # type: ignore[assignment]
+            while branch is not None and branch.parent is not None:
+                fancy: Int = branch.get_fancy_bits()
+                if fancy & HAS_EFFECTS and not branch.is_polled and has_moving_effect(branch.node):
+                    branch.force()
+                branch = branch.parent
+
+    @cython.cfunc
     def visit(self, branch: Branch, parent_moved: Flag) -> None:
         is_changed = branch.is_restless or branch.take_bounds() or branch.is_forced
         if not is_changed and not (parent_moved and branch.colliders > 0):
             return
         is_first = branch.child_nodes is None
+        if is_first:
+            self.identify(branch)
         branch.is_forced = False
         moved = self.update_pose(branch, is_changed, is_first)
         self.visit_children(branch, is_changed, moved)
@@ -127,7 +154,8 @@ class Mirror:
     def visit_children(self, branch: Branch, is_changed: Flag, moved: Flag) -> None:
         if is_changed and (branch.children or branch.get_num_children()):
             nodes = branch.node.get_children()
-            if nodes != branch.child_nodes:
+            # A node that is attached again goes last, so that is where a new instance can hide.
+            if nodes != branch.child_nodes or branch.children[len(nodes) - 1].is_astray():
                 self.match_children(branch, nodes)
         elif branch.child_nodes is None:
             branch.child_nodes = ()
@@ -170,7 +198,13 @@ class Mirror:
 
     @cython.cfunc
     def match_children(self, branch: Branch, nodes: Any) -> None:
-        known: dict[Any, Branch] = {other.node: other for other in branch.children}
+        known: dict[Any, Branch] = {}
+        old: Branch
+        for old in branch.children:
+            if old.is_astray():
+                self.cut(branch, old)
+            else:
+                known[old.node] = old
         children: list[Branch] = []
         for node in nodes:
             child: Optional[Branch] = known.pop(node, None)
@@ -178,21 +212,24 @@ class Mirror:
                 child = Branch(branch, NodePath(branch.path, node), node)
                 self.branches[child.key] = child
                 child.body = self.roster.find_body(child.key)
-                self.identify(child)
+                self.has_grown = True
             children.append(child)
-        old: Branch
         for old in known.values():
-            branch.count(-old.colliders)
-            self.drop(old)
+            self.cut(branch, old)
         branch.children = children
         branch.child_nodes = nodes
+
+    @cython.cfunc
+    def cut(self, branch: Branch, child: Branch) -> None:
+        branch.count(-child.colliders)
+        self.drop(child)
 
     @cython.cfunc
     def identify(self, branch: Branch) -> None:
         if branch.node.has_tags() and branch.node.has_tag(COLLIDER_TAG):
             try:
                 handle = self.resolve(branch.path)
-            except ValueError as error:
+            except Exception as error:
                 if not branch.is_warned:
                     self.errors.append(error)
                 branch.is_warned = branch.parent is None
@@ -228,15 +265,18 @@ class Mirror:
     def locate(self, path: Any) -> Optional[Branch]:
         """Catches up with one node and what is beneath it, without a look at its siblings if possible."""
         branch: Optional[Branch] = self.branches.get(path.get_key())
-        above = branch
-        while above is not None and above.parent is not None and above.path.get_parent() == above.parent.path:
+        above: Optional[Branch] = None
+        if branch is not None and branch.parent is not None and path.get_parent() == branch.parent.path:
+            above = branch.parent
+        while above is not None and above.is_unmoved():
             above = above.parent
-        if branch is None or branch is self.top or above is not self.top or path.is_stashed():
+        if branch is None or above is not self.top or path.is_stashed():
             self.sync()
             return self.branches.get(path.get_key())
+        self.has_grown = False
         self.visit(branch, False)
-        # What has left it may have gone elsewhere in the world, which only a whole walk shows.
-        if self.dropped:
+        # Only a whole walk shows where in the world a node has gone to or come from.
+        if self.dropped or self.has_grown:
             self.sync()
         self.finish_walk()
         return branch
@@ -244,7 +284,7 @@ class Mirror:
     @cython.cfunc
     def forget_moves(self, branch: Branch) -> None:
         if branch.entry is not None:
-            branch.entry.item.is_displaced = False
+            branch.entry.item.is_displaced = branch.entry.item.is_new = False
             branch.entry.item.drift = ZERO
         if branch.body is not None:
             branch.body.note_teleport()
@@ -315,14 +355,29 @@ def mirror_above(path: Any) -> Optional[Mirror]:
     return None
 
 
+@cython.ccall
+def keep_in_worlds(path: Any, handle: Any) -> Flag:
+    """Has each world that a collider is in hold its Python object. False if it is in none."""
+    is_kept: Flag = False
+    above = path
+    while MIRRORS and not above.is_empty():
+        for reference in MIRRORS.get(above.get_key(), ()):
+            mirror: Optional[Mirror] = reference()
+            if mirror is not None:
+                is_kept = True
+                mirror.roster.arrivals[path.get_key()] = path, handle
+        above = above.get_parent()
+    return is_kept
+
+
 def tidy_mirrors() -> None:
     """Forgets dead worlds, and lets go of what was stashed under live ones and has since left."""
     for key in list(MIRRORS):
-        is_used = False
+        MIRRORS[key] = [reference for reference in MIRRORS[key] if reference() is not None]
         for reference in MIRRORS[key]:
             mirror: Optional[Mirror] = reference()
             if mirror is not None:
-                is_used = True
                 mirror.roster.release_parked()
-        if not is_used:
+                mirror.pass_on_leavers()
+        if not MIRRORS[key]:
             del MIRRORS[key]

@@ -39,6 +39,7 @@ class Roster:
     # Python objects kept for the user, though they are not in the mirror: just made, or stashed.
     arrivals: dict[Any, Any]
     parked: dict[Any, Any]
+    leavers: list[Any]  # those that have left, perhaps for a world that has yet to see them
     serial: Int
     warnings: list[str]
 
@@ -54,6 +55,7 @@ class Roster:
         self.recheck = []
         self.arrivals = {}
         self.parked = {}
+        self.leavers = []
         self.serial = 0
         self.warnings = []
 
@@ -87,19 +89,21 @@ class Roster:
     def park(self, path: Any, kept: Any) -> None:
         if self.root.is_ancestor_of(path):
             self.parked[id(kept)] = path, kept
+        else:
+            self.leavers.append((path, kept))
 
     @cython.cfunc
     def settle_arrivals(self) -> None:
-        for key, (path, handle) in list(self.arrivals.items()):
+        while self.arrivals:
+            key, (path, handle) = self.arrivals.popitem()
             if key not in self.entries:
                 self.park(path, handle)
-        self.arrivals.clear()
 
     @cython.cfunc
     def release_parked(self) -> None:
         for key, (path, _) in list(self.parked.items()):
-            if not self.root.is_ancestor_of(path):
-                self.parked.pop(key, None)
+            if not self.root.is_ancestor_of(path) and key in self.parked:
+                self.leavers.append(self.parked.pop(key))
 
     @cython.cfunc
     def hand_over(self, item: Item, body: Optional[Body]) -> None:

@@ -7,6 +7,7 @@ if not cython.compiled:
 
     from ..aliases import Box, Flag, Int, Vec
     from ..geometry.buffers import Points
+    from ..geometry.convex import Convex
     from ..geometry.tolerances import INF, SKIN_NOISE
     from ..geometry.vec import (
         ZERO,
@@ -31,6 +32,10 @@ if not cython.compiled:
     from .tree import Tree, rounded_out
 
 
+def arrival_of(item: Item) -> int:
+    return item.serial
+
+
 @cython.final
 @cython.cclass
 class Pair:
@@ -42,20 +47,21 @@ class Pair:
     is_fleeting: Flag  # they met on the way, and are apart again
     is_over: Flag
     confirmed_at: Int
-    began_at: Int
     stayed_at: Int
     slot_a: Int  # where it is in a.pairs
     slot_b: Int
     # Whether each side has had its enter event, and so is owed an exit.
     a_entered: Flag
     b_entered: Flag
+    a_entered_at: Int
+    b_entered_at: Int
 
     def __init__(self, a: Item, b: Item, stamp: Int) -> None:
         self.a = a
         self.b = b
         self.normal = self.point = ZERO
         self.gap = 0.0
-        self.confirmed_at = self.began_at = self.stayed_at = stamp
+        self.confirmed_at = self.a_entered_at = self.b_entered_at = self.stayed_at = stamp
         self.is_fleeting = self.is_over = self.a_entered = self.b_entered = False
         self.slot_a = len(a.pairs)
         self.slot_b = len(b.pairs)
@@ -100,10 +106,16 @@ def skin_against(part: Item, item: Item) -> float:
 
 
 @cython.cfunc
+def passes(part: Item, item: Item, piece: Convex) -> Flag:
+    """Whether a part's body is going through a one-way piece, perhaps with another of its parts."""
+    return part.mover is not None and part.mover.is_passing(item, piece)
+
+
+@cython.cfunc
 @cython.inline
 def is_swept(item: Item) -> Flag:
     return (item.mover is not None and item.mover.trail.count > 0) or (
-        item.settings.is_continuous and item.is_displaced
+        item.settings.is_continuous and item.is_displaced and not item.is_new
     )
 
 
@@ -138,6 +150,7 @@ class PairFinder:
         for item in self.revisit:
             space.note_change(item)
         self.revisit.clear()
+        space.prepare()
         swept: list[Item] = []
         for item in space.changed:
             if item.leaf >= 0:
@@ -213,7 +226,12 @@ class PairFinder:
             a, b = b, a
         skin = skin_against(a, b)
         slack = 2.0 * a.mover.slack if a.mover is not None and skin > 0.0 else -1.0
-        return self.gauge.between(a, b, max(skin, skin_against(b, a)), slack)
+        gap = self.gauge.between(a, b, max(skin, skin_against(b, a)), slack)
+        best = self.gauge.best
+        if slack >= 0.0 and gap < INF and best.is_one_way and passes(a, b, best.piece):
+            # That tile may hide a wall of the same map, so it ends no touch that has begun.
+            return gap if not b.settings.is_one_way and find_pair(a, b) is not None else INF
+        return gap
 
     @cython.cfunc
     def pair_on_the_way(self, swept: list[Item]) -> None:
@@ -221,6 +239,8 @@ class PairFinder:
         # They can meet each other where neither ends up, so their routes get a tree of their own.
         routes = Tree(len(swept) if len(swept) > 1 else 0)
         if len(swept) > 1:
+            # Which of two is swept against the other must not depend on when each was seen to move.
+            swept.sort(key=arrival_of)
             builder = Builder(routes, len(swept))
             for index in range(len(swept)):
                 builder.stage(index, rounded_out(self.trace(swept[index])))
@@ -241,7 +261,7 @@ class PairFinder:
     @cython.cfunc
     @cython.exceptval(check=False)
     def whole_move(self, item: Item) -> Vec:
-        move = self.space.frame.flat(item.center_displacement())
+        move = ZERO if item.is_new else self.space.frame.flat(item.center_displacement())
         return move if item.mover is None else add(move, item.mover.travel)
 
     @cython.cfunc
@@ -298,7 +318,11 @@ class PairFinder:
                 if caster.sweep(own.piece, pieces.piece, start, motion, skin, 1.0) == INF:
                     continue
                 if skin > 0.0 and (other.settings.is_one_way or pieces.facet.one_way):
-                    if caster.first_gap < 0.0 or not other.faces(caster.normal):
+                    if (
+                        caster.first_gap < 0.0
+                        or not other.faces(caster.normal)
+                        or passes(item, other, pieces.piece)
+                    ):
                         continue
                 if (
                     skin > 0.0
