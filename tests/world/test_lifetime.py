@@ -1,0 +1,267 @@
+import gc
+import sys
+import weakref
+
+import pytest
+from panda3d.core import NodePath, TransformState
+from scene_kit import DT, SIZES, at, ball, one_of_each
+
+import p3dcollide as pc
+from p3dcollide import Collider, CollisionWorld
+
+
+class Enemy:
+    """Owns its collider and listens to it, which makes two cycles."""
+
+    def __init__(self, parent, x=0):
+        self.node = at(parent.attach_new_node("enemy"), x)
+        self.collider = ball(self.node, owner=self)
+        self.collider.on_enter(self.touched)
+        self.collider.on_stay(self.touched)
+
+    def touched(self, contact):
+        self.last = contact
+
+
+def alive(references):
+    gc.collect()
+    return sum(reference() is not None for reference in references)
+
+
+def unheld(parent):
+    return weakref.ref(ball(parent, owner="mine"))
+
+
+def assert_kept(world, reference):
+    assert alive([reference]) == 1
+    collider = world.raycast((0, 0, 5), (0, 0, -1)).collider
+    assert collider is reference() is Collider.of(world.root.find("**/ball"))
+    assert collider.owner == "mine" and world.root.is_ancestor_of(collider)
+
+
+def test_kept_before_there_is_a_world(render):
+    reference = unheld(render.attach_new_node("unheld"))
+    gc.collect()
+    assert_kept(CollisionWorld(render), reference)
+
+
+def test_kept_in_a_model_that_is_attached_later(render, world):
+    model = NodePath("model")
+    reference = unheld(model)
+    for _ in range(300):
+        ball(None)
+    world.step(DT)
+    gc.collect()
+    model.reparent_to(render)
+    assert_kept(world, reference)
+
+
+def test_kept_while_only_a_plain_path_is_held(render, world):
+    reference = unheld(None)
+    path = NodePath(reference())
+    gc.collect()
+    path.reparent_to(render)
+    assert_kept(world, reference)
+
+
+@pytest.mark.parametrize("is_stashed", [False, True])
+def test_waiting_instances_keep_their_own_places(render, is_stashed):
+    model = NodePath("model")
+    ball(model)
+    for x in range(4):
+        model.instance_to(at(render.attach_new_node(str(x)), 3 * x))
+    for collider in Collider.find_all(render):
+        collider.owner = collider.world_center.x
+    if is_stashed:
+        render.get_child(2).stash()
+    del collider
+    gc.collect()
+    for path in render.stashed_children:
+        path.unstash()
+    world = CollisionWorld(render)
+    assert [world.overlap_point((3 * x, 0, 0))[0].owner for x in range(4)] == [0, 3, 6, 9]
+
+
+@pytest.mark.parametrize("is_seen_first", [False, True])
+def test_kept_while_stashed(render, world, is_seen_first):
+    holder = render.attach_new_node("holder")
+    reference = unheld(holder)
+    if is_seen_first:
+        world.step(DT)
+    holder.stash()
+    world.step(DT)
+    gc.collect()
+    holder.unstash()
+    assert_kept(world, reference)
+
+
+@pytest.mark.parametrize("is_stashed", [False, True])
+def test_kept_on_the_way_from_one_world_to_another(render, world, is_stashed):
+    holder, other = render.attach_new_node("holder"), CollisionWorld(NodePath("other"))
+    reference = unheld(holder)
+    world.step(DT)
+    if is_stashed:
+        holder.stash()
+        world.step(DT)
+    holder.reparent_to(other.root)
+    world.step(DT)
+    assert_kept(other, reference)
+
+
+@pytest.mark.parametrize("is_destroyed", [False, True])
+def test_kept_when_a_world_replaces_another(render, is_destroyed):
+    old = CollisionWorld(render)
+    reference = unheld(render)
+    old.step(DT)
+    new = CollisionWorld(render)
+    if is_destroyed:
+        old.destroy()
+    del old
+    assert_kept(new, reference)
+
+
+def test_kept_when_an_inner_world_is_dropped(render, world):
+    inner = CollisionWorld(render.attach_new_node("inner"))
+    reference = unheld(inner.root)
+    del inner
+    assert_kept(world, reference)
+
+
+def test_leak_a_thousand_colliders(render, world):
+    world.show_debug()
+    enemies = [Enemy(render, 0.9 * index) for index in range(1000)]
+    references = [weakref.ref(one) for enemy in enemies for one in (enemy, enemy.collider)]
+    world.step(DT)
+    assert world.pair_count == 999
+    for index, enemy in enumerate(enemies):
+        (enemy.node if index % 2 else enemy.collider).remove_node()
+    del enemies, enemy
+    world.step(DT)
+    assert alive(references) == 0
+    world.hide_debug()
+    assert render.find("**/+GeomNode").is_empty()
+
+
+def test_queries_and_bodies_keep_nothing(render, world):
+    world.show_debug()
+    holder = render.attach_new_node("holder")
+    colliders = one_of_each(holder)
+    hero = pc.CharacterController(world, at(ball(render), z=3))
+    block = pc.MovingBlock(world, ball(render, x=-3), (5, 0, 0))
+    crate = pc.PushableBody(world, at(ball(holder), 0, 0, 5))
+    for _ in range(60):
+        world.step(DT)
+    world.raycast_all((0, 0, 9), (0, 0, -1), ignore=colliders[0])
+    world.sweep(colliders[0], (1, 1, 1)), world.overlap(colliders[1]), world.nearest((3, 3, 3))
+    colliders[0].contact(colliders[1]), world.explain(*colliders[:2]), block.clearance
+    references = [weakref.ref(one) for one in (*colliders, crate, crate.node)]
+    holder.remove_node()
+    del colliders, crate
+    world.step(DT)
+    assert alive(references) == 0
+    assert not hero.is_on_floor
+
+
+@pytest.mark.parametrize("when", ["unseen", "moved", "stashed"])
+def test_released_however_it_leaves(render, world, when):
+    enemy = Enemy(render)
+    if when != "unseen":
+        world.step(DT)
+        enemy.node.stash() if when == "stashed" else enemy.node.set_x(50)
+        world.teleported(enemy.node)
+    enemy.node.detach_node()
+    world.step(DT)
+    assert Collider.of(enemy.node.find("ball")) is enemy.collider
+    reference = weakref.ref(enemy)
+    del enemy
+    assert alive([reference]) == 0
+
+
+def test_colliders_that_no_world_can_find_are_released():
+    model = NodePath("model")
+    top = ball(None)
+    references = [weakref.ref(one) for one in (top, ball(ball(top)), *one_of_each(model))]
+    del top
+    assert alive(references) == len(SIZES)
+    del model
+    assert alive(references) == 0
+
+
+def test_throwaway_colliders_do_not_pile_up_between_collections():
+    gc.collect()
+    gc.disable()
+    try:
+        references = [weakref.ref(pc.SphereCollider()) for _ in range(3000)]
+        assert sum(reference() is not None for reference in references) < 1000
+    finally:
+        gc.enable()
+
+
+def test_remove_node_releases_a_waiting_collider_in_a_cycle(render):
+    enemy = Enemy(render)
+    enemy.collider.remove_node()
+    reference = weakref.ref(enemy)
+    del enemy
+    assert alive([reference]) == 0
+
+
+@pytest.mark.parametrize("is_destroyed", [False, True])
+def test_a_world_that_is_gone_keeps_nothing(render, is_destroyed):
+    world = CollisionWorld(render)
+    world.show_debug()
+    held = ball(render)
+    references = [weakref.ref(Enemy(render)), weakref.ref(pc.PushableBody(world, ball(render)))]
+    world.step(DT)
+    assert held.is_colliding
+    if is_destroyed:
+        world.destroy()
+    else:
+        references.append(weakref.ref(world))
+        del world
+    assert alive(references) == 0
+    assert not held.is_colliding
+    held.radius = 2
+    assert len(CollisionWorld(render).overlap_point((1.9, 0, 0))) == 1
+
+
+def test_the_nodes_are_freed_too(render, world):
+    collider = pc.MeshCollider(**SIZES[pc.MeshCollider], parent=render)
+    node = collider.node()
+    world.step(DT)
+    collider.remove_node()
+    del collider
+    world.step(DT)
+    gc.collect()
+    assert node.get_ref_count() == 1
+
+
+def test_a_removed_collider_stays_itself(render):
+    a, b = ball(render, "a", layer="x", owner=5), ball(render, "b")
+    both = {a, b}
+    a.remove_node(), b.remove_node()
+    assert (a.name, a.layer, a.owner) == ("a", "x", 5)
+    assert a != b and a in both and b in both
+
+
+@pytest.mark.heavy
+def test_leak_reading_contacts_of_resting_bodies(render, world):
+    pc.PlaneCollider(parent=render)
+    crates = [at(pc.BoxCollider(parent=render), 2 * index, 0, 0.6) for index in range(20)]
+    for crate in crates:
+        pc.PushableBody(world, crate)
+
+    def usage_after(ticks):
+        for _ in range(ticks):
+            world.step(DT)
+            assert (
+                sum(contact.normal.z for crate in crates for contact in crate.contacts) == 20 or ticks < 100
+            )
+        gc.collect()
+        for _ in range(3):
+            TransformState.garbage_collect()
+        return sys.getallocatedblocks(), TransformState.get_num_states()
+
+    usage_after(60)
+    blocks, states = usage_after(500)
+    later_blocks, later_states = usage_after(5000)
+    assert later_blocks - blocks < 200 and later_states <= states
