@@ -6,8 +6,8 @@ from itertools import count as counter
 from typing import Any
 
 import numpy as np
-from panda3d.bullet import BulletCapsuleShape, BulletCharacterControllerNode
-from panda3d.core import LVector3f
+from panda3d.bullet import BulletCharacterControllerNode
+from panda3d.core import LVector3f, TransformState
 
 from p3dcollide import (
     BoxCollider,
@@ -32,7 +32,7 @@ from .scenes import (
     terrain,
     vectors,
 )
-from .stages import Bullet, our_world
+from .stages import Bullet, bullet_capsule, for_jolt, from_jolt, jolt_world, our_world
 
 STEPS = 10  # in one run
 SETTLING_STEPS = 30
@@ -46,13 +46,18 @@ def starts(count: int) -> Array:
 
 
 def walking(
-    count: int, steer: Callable[[int, LVector3f], object], step: Callable[[], object], read: Callable[[], Any]
+    count: int,
+    steer: Callable[[int, LVector3f], object],
+    step: Callable[[], object],
+    read: Callable[[], Any],
+    convert: Callable[[Any], Array] = np.array,
 ) -> Trial:
     headings = np.random.default_rng(5).uniform(0, 2 * np.pi, count)
     before = np.zeros((count, 3))
 
     def turn() -> None:
-        before[:] = read()
+        TransformState.garbage_collect()
+        before[:] = convert(read())
         headings[:] += TURN
         ways = np.column_stack([np.cos(headings), np.sin(headings), np.zeros(count)])
         for index, velocity in enumerate(vectors(ways * SPEED)):
@@ -66,7 +71,7 @@ def walking(
 
     def answer(positions: Any) -> Array:
         """How far each went along X and Y in this run, and how high above the ground it ended."""
-        after = np.array(positions)
+        after = convert(positions)
         return np.column_stack([(after - before)[:, :2], after[:, 2] - ground_height(after)])
 
     for _ in range(SETTLING_STEPS):
@@ -80,19 +85,17 @@ def ours(triangles: int, count: int) -> Trial:
     for path, start in zip(paths, points(starts(count)), strict=True):
         path.set_pos(start)
     walkers = [CharacterController(world, path, step_height=STEP_HEIGHT) for path in paths]
-    trial = walking(
+    return walking(
         count,
         lambda index, velocity: walkers[index].walk(velocity),
         partial(world.step, DT),
         lambda: [path.get_pos() for path in paths],
-    )
-    trial.close = world.destroy
-    return trial
+    ).closing(world.destroy)
 
 
 def bullet(triangles: int, count: int) -> Trial:
     stage = Bullet(terrain(triangles))
-    shape = BulletCapsuleShape(CAPSULE_RADIUS, CAPSULE_HEIGHT - 2 * CAPSULE_RADIUS)
+    shape = bullet_capsule()
     walkers = [BulletCharacterControllerNode(shape, STEP_HEIGHT) for _ in range(count)]
     paths = [stage.root.attach_new_node(walker) for walker in walkers]
     for path, start in zip(paths, points(starts(count)), strict=True):
@@ -104,6 +107,25 @@ def bullet(triangles: int, count: int) -> Trial:
         lambda: stage.world.do_physics(DT, 0),
         lambda: [path.get_pos() for path in paths],
     )
+
+
+def jolt(triangles: int, count: int) -> Trial:
+    """Jolt leaves gravity to the caller, and moves no node."""
+    world = jolt_world(terrain(triangles))
+    walkers = [
+        world.create_character(tuple(start), CAPSULE_HEIGHT, CAPSULE_RADIUS, STEP_HEIGHT)
+        for start in for_jolt(starts(count)).tolist()
+    ]
+    velocities = [(0.0, -SPEED, 0.0)] * count  # while they settle
+
+    def steer(index: int, velocity: LVector3f) -> None:
+        velocities[index] = (velocity.y, -9.81 * DT, velocity.x)
+
+    def step() -> None:
+        for walker, velocity in zip(walkers, velocities, strict=True):
+            walker.move(velocity, DT)
+
+    return walking(count, steer, step, lambda: [walker.get_position() for walker in walkers], from_jolt)
 
 
 def pushing(count: int) -> Trial:
@@ -124,7 +146,7 @@ def pushing(count: int) -> Trial:
             positions = [crate.get_pos() for crate in crates]
         return positions
 
-    return Trial(run, close=world.destroy, count=STEPS)
+    return Trial(run, count=STEPS).closing(world.destroy)
 
 
 def pushed_by_formula(count: int) -> Trial:
@@ -145,7 +167,7 @@ def rows(size: Sizer) -> Iterator[Row]:
             f"characters/{triangles}",
             f"100 characters, per character and step, {triangles:,} triangles",
             partial(ours, *scene),
-            [Peer("Bullet", partial(bullet, *scene), 20)],
+            [Peer("Bullet", partial(bullet, *scene), 20), Peer("Jolt", partial(jolt, *scene), 2)],
             within(0.15),  # of the 0.5 walked in a run: Bullet's controller sinks a little and slips downhill
         )
     blocks = size(200)

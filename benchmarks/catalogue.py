@@ -1,8 +1,10 @@
 """Every row, in the order of the table."""
 
-from . import bodies, frames, rays
+from . import bodies, drawing, frames, pairs, queries, rays, startup, sweeps
 from .harness import Row, Sizer
+
+FAMILIES = (frames, rays, sweeps, bodies, pairs, queries, startup, drawing)
 
 
 def all_rows(size: Sizer = lambda count: count) -> list[Row]:
-    return [row for family in (frames, rays, bodies) for row in family.rows(size)]
+    return [row for family in FAMILIES for row in family.rows(size)]

@@ -14,10 +14,9 @@ from panda3d.ode import OdeHashSpace, OdeSphereGeom, OdeUtil
 from p3dcollide import SphereCollider
 
 from .harness import Peer, Row, Sizer, Trial, same_set
-from .scenes import DT, RADIUS, Path, grid, points
+from .scenes import DT, RADIUS, Path, cloud, grid, points
 from .stages import BuiltIn, Bullet, our_world
 
-ROOM = 20.0  # the volume for each sphere when all move, so that about one in five touches another
 STILL_SPACING = 3.0
 GRAZE = 1e-4  # float32 cannot settle whether a pair this close to tangent touches
 
@@ -36,12 +35,11 @@ class Crowd:
     """Spheres named by their index, with the movers first."""
 
     def __init__(self, layout: Layout, root: Path, make: Maker) -> None:
-        random = np.random.default_rng(3)
         still = grid(layout.still, STILL_SPACING) if layout.still else np.empty((0, 3))
-        extent = (*still.max(axis=0)[:2], RADIUS) if layout.still else (ROOM * layout.movers) ** (1 / 3) / 2
+        extent = (*still.max(axis=0)[:2], RADIUS) if layout.still else None
         self.root = root
-        self.homes = random.uniform(-1, 1, (layout.movers, 3)) * extent
-        self.phases = random.uniform(0, 2 * np.pi, self.homes.shape)
+        self.homes = cloud(layout.movers, extent)
+        self.phases = np.random.default_rng(3).uniform(0, 2 * np.pi, self.homes.shape)
         self.centers = np.vstack([self.homes + np.sin(self.phases), still])
         self.movers: list[Path] = []
         level = root.attach_new_node("level") if layout.level else root
@@ -124,9 +122,7 @@ def ours(layout: Layout) -> Trial:
         world.step(DT)
         return [(contact.collider, contact.other) for contact in world.contacts()]
 
-    trial = Crowd(layout, world.root, our_sphere).trial(find)
-    trial.close = world.destroy
-    return trial
+    return Crowd(layout, world.root, our_sphere).trial(find).closing(world.destroy)
 
 
 def built_in(layout: Layout) -> Trial:
@@ -180,9 +176,9 @@ def ode(layout: Layout) -> Trial:
         return pairs
 
     crowd = Crowd(layout, NodePath("root"), make)
-    trial = crowd.trial(find, lambda geom: np.abs(crowd.centers - geom.get_position()).sum(axis=1).argmin())
-    trial.close = space.destroy
-    return trial
+    return crowd.trial(
+        find, lambda geom: np.abs(crowd.centers - geom.get_position()).sum(axis=1).argmin()
+    ).closing(space.destroy)
 
 
 def frame_row(name: str, title: str, layout: Layout, *peers: Peer) -> Row:

@@ -32,10 +32,14 @@ class Trial:
 
     run: Callable[[], Any]
     answer: Callable[[Any], Any] = lambda result: result  # puts a result in the row's common form
-    prepare: Callable[[], object] = lambda: None
-    close: Callable[[], object] = lambda: None
+    prepare: Callable[[], object] = TransformState.garbage_collect  # before each run, as between frames
     count: int = 1  # how many of the row's units one run does
     own_time: Callable[[Any], float] | None = None  # for a run that times itself
+    closers: list[Callable[[], object]] = field(default_factory=list)
+
+    def closing(self, close: Callable[[], object]) -> "Trial":
+        self.closers.append(close)
+        return self
 
 
 @dataclass
@@ -99,7 +103,8 @@ class Record:
 
     def close(self) -> None:
         if self.trial is not None:
-            self.trial.close()
+            while self.trial.closers:
+                self.trial.closers.pop()()
             self.trial = None
             gc.collect(0)  # with collection off, everything made since the last one is in this generation
             while TransformState.garbage_collect():

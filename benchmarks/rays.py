@@ -10,15 +10,11 @@ from panda3d.core import CollisionRay, CollisionSegment, LPoint3f, LVector3f
 
 from .frames import built_in_sphere, our_sphere
 from .harness import Peer, Row, Sizer, Trial, within
-from .scenes import MESH_SIZES, MISS, RADIUS, Path, grid, points, shots, terrain, unit, vectors
-from .stages import BuiltIn, Bullet, our_world
+from .scenes import MESH_SIZES, RADIUS, Path, grid, points, shots, terrain, unit, vectors, with_misses
+from .stages import BuiltIn, Bullet, embree_scene, for_jolt, from_jolt, jolt_world, our_world
 
 REACH = 30.0
 same_points = within(2e-3)
-
-
-def with_misses(found: list[Any]) -> list[Any]:
-    return [MISS if point is None else tuple(point) for point in found]
 
 
 def ours(triangles: int, count: int) -> Trial:
@@ -29,7 +25,7 @@ def ours(triangles: int, count: int) -> Trial:
     def run() -> list[Any]:
         return [hit.point if (hit := world.raycast(start, way, REACH)) else None for start, way in rays]
 
-    return Trial(run, with_misses, close=world.destroy, count=count)
+    return Trial(run, with_misses, count=count).closing(world.destroy)
 
 
 def segments(count: int) -> list[tuple[LPoint3f, LPoint3f]]:
@@ -64,29 +60,45 @@ def bullet(triangles: int, count: int) -> Trial:
     return Trial(run, with_misses, count=count)
 
 
+def jolt(triangles: int, count: int) -> Trial:
+    world = jolt_world(terrain(triangles))
+    starts, ways = map(for_jolt, shots(count, REACH))
+    rays = list(zip(map(tuple, starts.tolist()), map(tuple, ways.tolist()), strict=True))
+
+    def answer(fractions: list[float]) -> Any:
+        """Jolt gives no point, and is not charged for working it out."""
+        return from_jolt(starts + ways * np.array(fractions)[:, None])
+
+    def run() -> list[float]:
+        return [hit[1] if (hit := world.raycast(start, way, REACH)) else np.nan for start, way in rays]
+
+    return Trial(run, answer, count=count)
+
+
 def ours_many(triangles: int, count: int) -> Trial:
     world = our_world(terrain(triangles))
     starts, ways = shots(count, REACH)
-    return Trial(lambda: world.raycast_many(starts, ways, REACH).distance, close=world.destroy, count=count)
-
-
-def embree_scene(triangles: int) -> Any:
-    from embreex.mesh_construction import TriangleMesh
-    from embreex.rtcore_scene import EmbreeScene
-
-    scene = EmbreeScene()
-    mesh = terrain(triangles)
-    TriangleMesh(scene, mesh.vertices, mesh.triangles)
-    return scene
+    return Trial(lambda: world.raycast_many(starts, ways, REACH).distance, count=count).closing(world.destroy)
 
 
 def embree(triangles: int, count: int) -> Trial:
-    scene = embree_scene(triangles)
+    scene = embree_scene(terrain(triangles))
     starts, ways = shots(count, REACH)
     ways, limits = unit(ways), np.full(count, REACH, np.float32)
     return Trial(
         lambda: scene.run(starts, ways, dists=limits.copy(), query="DISTANCE"),
         lambda distances: np.where(distances < REACH, distances, np.inf),
+        count=count,
+    )
+
+
+def jolt_many(triangles: int, count: int) -> Trial:
+    world = jolt_world(terrain(triangles))
+    starts, ways = map(for_jolt, shots(count, REACH))
+    record = np.dtype({"names": ["body", "fraction"], "formats": ["u8", "f4"], "itemsize": 48})
+    return Trial(
+        lambda: np.frombuffer(world.raycast_batch(starts, ways, REACH), record),
+        lambda hits: np.where(hits["body"] != 0, hits["fraction"] * REACH, np.inf),
         count=count,
     )
 
@@ -124,9 +136,9 @@ def ours_alternating(children: int, count: int, frozen: bool) -> Trial:
     def cast(origin: LPoint3f) -> LPoint3f | None:
         return hit.point if (hit := world.raycast(origin, down)) else None
 
-    trial = alternation(balls, count, frozen, cast, world.frozen if frozen else nullcontext)
-    trial.close = world.destroy
-    return trial
+    return alternation(balls, count, frozen, cast, world.frozen if frozen else nullcontext).closing(
+        world.destroy
+    )
 
 
 def built_in_alternating(children: int, count: int, frozen: bool) -> Trial:
@@ -149,7 +161,11 @@ def rows(size: Sizer) -> Iterator[Row]:
             f"raycast/{triangles}",
             f"`raycast`, {triangles:,} triangles",
             partial(ours, *scene),
-            [Peer("built-in", partial(built_in, *scene)), Peer("Bullet", partial(bullet, *scene), target)],
+            [
+                Peer("built-in", partial(built_in, *scene)),
+                Peer("Bullet", partial(bullet, *scene), target),
+                Peer("Jolt", partial(jolt, *scene)),
+            ],
             same_points,
         )
     for frozen, name, words, target in ((False, "live", "", 2), (True, "frozen", ", in `frozen()`", 100)):
@@ -167,6 +183,6 @@ def rows(size: Sizer) -> Iterator[Row]:
             f"raycast_many/{triangles}",
             f"`raycast_many`, per ray, {triangles:,} triangles",
             partial(ours_many, *scene),
-            [Peer("Embree", partial(embree, *scene), 0.5)],
+            [Peer("Embree", partial(embree, *scene), 0.5), Peer("Jolt", partial(jolt_many, *scene), 2)],
             same_points,
         )

@@ -18,7 +18,6 @@ else:
 DT = 1 / 60
 RADIUS = 0.5
 CAPSULE_RADIUS, CAPSULE_HEIGHT = 0.4, 1.8
-MISS = (np.nan,) * 3
 MESH_SIZES = (5_000, 100_000)
 TERRAIN_WIDTH = 100.0
 
@@ -31,6 +30,10 @@ def vectors(rows: Array) -> list[LVector3f]:
     return [LVector3f(*row) for row in rows.tolist()]
 
 
+def with_misses(found: list[Any]) -> list[Any]:
+    return [(np.nan,) * 3 if point is None else tuple(point) for point in found]
+
+
 def unit(rows: Array) -> Array:
     result: Array = rows / np.linalg.norm(rows, axis=1, keepdims=True)
     return result
@@ -41,6 +44,13 @@ def grid(count: int, spacing: float) -> Array:
     side = ceil(sqrt(count))
     cells = np.column_stack(np.divmod(np.arange(count), side)) - (side - 1) / 2
     return np.column_stack([cells * spacing, np.zeros(count)])
+
+
+def cloud(count: int, extent: Any = None) -> Array:
+    """Points in a box: by default, one in which about one sphere in five touches another."""
+    half = (20 * count) ** (1 / 3) / 2 if extent is None else extent
+    result: Array = np.random.default_rng(0).uniform(-1, 1, (count, 3)) * half
+    return result
 
 
 def ground_height(rows: Array) -> Array:

@@ -1,10 +1,11 @@
 """The scenes as each library holds them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from panda3d.bullet import (
+    BulletCapsuleShape,
     BulletRigidBodyNode,
     BulletShape,
     BulletTriangleMesh,
@@ -26,15 +27,16 @@ from panda3d.core import (
 
 from p3dcollide import CollisionWorld, MeshCollider
 
-from .scenes import Array, Mesh, Path, points
+from .scenes import CAPSULE_HEIGHT, CAPSULE_RADIUS, Array, Mesh, Path, points
 
+GROUND = "ground"
 LEAF_SIZE = 8
 
 
-def our_world(mesh: Mesh | None = None) -> CollisionWorld:
-    world = CollisionWorld(NodePath("root"))
+def our_world(mesh: Mesh | None = None, plane: Literal["xy"] | None = None) -> CollisionWorld:
+    world = CollisionWorld(NodePath("root"), plane=plane)
     if mesh is not None:
-        MeshCollider(mesh.vertices, mesh.triangles, parent=world.root, name="-1")
+        MeshCollider(mesh.vertices, mesh.triangles, parent=world.root, name=GROUND)
     return world
 
 
@@ -45,15 +47,24 @@ class Bullet:
         self.world.set_gravity(0, 0, -9.81)
         self.world.force_update_all_aabbs = False  # so that still bodies cost it next to nothing
         if mesh is not None:
-            self.add(BulletRigidBodyNode("-1"), bullet_mesh(mesh), self.root)
+            self.add(BulletRigidBodyNode(GROUND), bullet_mesh(mesh), self.root)
 
     def add(self, node: Any, shape: BulletShape, parent: Path, position: Any = (0, 0, 0)) -> Path:
         """Places the node first. Attached at the origin, every node would start paired with every other."""
         node.add_shape(shape)
         path: Path = parent.attach_new_node(node)
         path.set_pos(position)
+        node.set_transform_dirty()  # or it would miss a position that comes only from the parent
         self.world.attach(node)
         return path
+
+    def depth(self, a: Any, b: Any) -> float:
+        """For two convex shapes. With several contacts, Panda3D gives them all the last one's point."""
+        found = self.world.contact_test_pair(a, b)
+        if found.get_num_contacts() == 0:
+            return 0.0
+        contact = found.get_contact(0)  # held, since its point is freed with it
+        return -float(contact.manifold_point.distance)
 
 
 def bullet_mesh(mesh: Mesh) -> BulletShape:
@@ -64,6 +75,37 @@ def bullet_mesh(mesh: Mesh) -> BulletShape:
     triangles = BulletTriangleMesh()
     triangles.add_array(vertices, indices)
     return BulletTriangleMeshShape(triangles, dynamic=False)
+
+
+def bullet_capsule(shrink: float = 0) -> BulletShape:
+    return BulletCapsuleShape(CAPSULE_RADIUS - shrink, CAPSULE_HEIGHT - 2 * CAPSULE_RADIUS)
+
+
+def embree_scene(mesh: Mesh) -> Any:
+    from embreex.mesh_construction import TriangleMesh
+    from embreex.rtcore_scene import EmbreeScene
+
+    scene = EmbreeScene()
+    TriangleMesh(scene, mesh.vertices, mesh.triangles)
+    return scene
+
+
+def for_jolt(rows: Array) -> Array:
+    """Turns Z up into Y up."""
+    return np.ascontiguousarray(rows[:, [1, 2, 0]])
+
+
+def from_jolt(rows: Any) -> Array:
+    return np.asarray(rows)[:, [2, 0, 1]]
+
+
+def jolt_world(mesh: Mesh) -> Any:
+    from culverin import PhysicsWorld
+
+    world = PhysicsWorld()
+    world.create_mesh_body((0, 0, 0), (0, 0, 0, 1), for_jolt(mesh.vertices), mesh.triangles.astype(np.uint32))
+    world.step(0)  # adds the body
+    return world
 
 
 class BuiltIn:
@@ -86,7 +128,7 @@ class BuiltIn:
         corners = points(mesh.vertices)
 
         def fill(parent: Path, members: Array) -> None:
-            node = CollisionNode("-1")
+            node = CollisionNode(GROUND)
             for a, b, c in mesh.triangles[members].tolist():
                 node.add_solid(CollisionPolygon(corners[a], corners[b], corners[c]))
             parent.attach_new_node(node)

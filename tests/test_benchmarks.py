@@ -1,0 +1,78 @@
+"""The benchmarks' answers agree at a tiny size. Nothing here depends on how long anything takes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks import __main__ as command
+from benchmarks import harness
+from benchmarks.catalogue import all_rows
+from benchmarks.harness import OURS, Disagreement, Peer, Row, Trial, measure, within
+
+ROWS = all_rows(lambda count: min(count, 200 if count >= 5_000 else 100))
+FAMILIES = {row.name.split("/")[0]: row for row in ROWS}
+
+
+def run(row):
+    if not any(peer.installed and peer.compared for peer in row.peers):
+        pytest.skip("its peer is not installed")
+    return measure(row, rounds=1, turn_seconds=0)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
+def test_answers_agree(row):
+    assert set(run(row)) == {OURS} | {peer.name for peer in row.peers if peer.installed}
+
+
+def with_one_error(answer):
+    if isinstance(answer, set):
+        return set(sorted(answer)[1:])
+    numbers = np.array(answer, float)
+    numbers.flat[np.isfinite(numbers).argmax()] += 10
+    return numbers
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("row", FAMILIES.values(), ids=FAMILIES)
+def test_one_wrong_answer_fails_the_row(row):
+    def wrong():
+        trial = row.ours()
+        return replace(trial, answer=lambda result: with_one_error(trial.answer(result)))
+
+    with pytest.raises(Disagreement, match=row.name):
+        run(replace(row, ours=wrong))
+
+
+def fixed(seconds, answer):
+    return lambda: Trial(lambda: [answer], own_time=lambda result: seconds)
+
+
+@pytest.fixture
+def made_up_rows(monkeypatch):
+    peers = [Peer("slow", fixed(7, 1), 2), Peer("quick", fixed(2, 1), 2), Peer("absent", fixed(1, 1), 2)]
+    good = Row("sum/good", "Good", fixed(3, 1), peers, within(0), baseline=fixed(1, 0))
+    monkeypatch.setitem(harness.MODULES, "absent", "no_such_module")
+    monkeypatch.setattr(command, "SECONDS", 0)
+    monkeypatch.setattr(command, "all_rows", lambda: [good, replace(good, name="sum/bad", ours=fixed(3, 2))])
+
+
+def test_the_table_gives_ratios_net_of_the_baseline(made_up_rows, capsys):
+    assert command.main(["sum/good", "--markdown"]) == 0
+    assert capsys.readouterr().out.splitlines()[2:] == [
+        "| Good | 2,000 ms | slow | 6,000 ms | 3x | 2x | met |",
+        "|  |  | quick | 1,000 ms | 0.5x | 2x | missed |",
+        "|  |  | absent |  |  | 2x | skipped: no_such_module is not installed |",
+    ]
+
+
+def test_a_disagreement_fails_the_command(made_up_rows, capsys):
+    assert command.main(["sum"]) == 1
+    assert "FAILED sum/bad" in capsys.readouterr().err
+
+
+def test_an_unknown_name_is_refused(made_up_rows, capsys):
+    with pytest.raises(SystemExit):
+        command.main(["su"])
+    assert "no row is named su" in capsys.readouterr().err
