@@ -53,3 +53,10 @@ def test_keys_steer_it_and_it_stays_on_the_lawn():
     assert centers[39] == pytest.approx([-0.5, -3, 0.8], abs=1e-4)
     assert dist(centers[39], centers[49]) == pytest.approx(1, abs=1e-4)
     assert centers[-1] == pytest.approx([-8.5, -6, 0.8])
+
+
+def test_f1_toggles_the_debug_view_while_the_software_renderer_draws():
+    frames = record("spheres", 90, [("f1", 5, 6), ("f1", 85, 86), ("a", 0, 45), ("d", 45, 90)], draw=True)
+    assert "F1" in frames[0]["legend"]
+    assert [frame["nodes"] - frames[0]["nodes"] for frame in frames] == [0] * 5 + [1] * 80 + [0] * 5
+    assert is_red(frames[44]) and not is_red(frames[80])
