@@ -66,8 +66,8 @@ class Chain:
             row = solver.add_row(self.closing(touch))
             self.add_terms(row, body_of(touch.part), touch.normal, carrying)
             self.add_terms(row, self.member(touch.item), neg(touch.normal), carrying)
-        self.is_wedged = solver.solve(SINGLE_NOISE * fastest)
-        if not self.is_wedged:
+        self.is_wedged = False
+        if not solver.solve(SINGLE_NOISE * fastest):
             return False
         for body in self.bodies:
             below: Optional[Body] = body
@@ -75,6 +75,7 @@ class Chain:
                 body.pace = along(body.pace, solver.vector(below.column), below.ease)
                 below = below.carrier if carrying else None
             if length(body.pace) > WEDGE_RATIO * fastest:
+                self.is_wedged = True
                 return False
         return True
 

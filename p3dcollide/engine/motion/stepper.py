@@ -109,6 +109,8 @@ class Stepper:
             floor is not None and floor.has_jumped and not body.has_jumped and not body.is_new
         ):
             body.support = NO_ITEM
+        if body.is_new and body.support is NO_ITEM:
+            body.is_settled = False  # its floor may have been made after it
         # The move is made again below, this time against what is in the way.
         body.relocate(neg(body.ancestor_shift))
 
@@ -152,9 +154,15 @@ class Stepper:
         for body in self.order:
             if not is_zero(body.carry):
                 walker.apply_carry(body)
+        # Each pusher is where it ends up, which may be past a body, so it blocks only once it has pushed.
         for body in self.order:
-            if body.pushers:
-                self.meet_pushers(body)
+            body.carried = ZERO
+            body.ignored.extend(body.pushers)
+        for body in self.order:
+            for item in body.pushers:
+                self.squeezer.give_way_to(body, item)
+                body.ignored.remove(item)
+            body.pushers.clear()
         for body in self.order:
             if not body.is_settled:
                 self.settle(body)
@@ -180,15 +188,6 @@ class Stepper:
     def note_pusher(self, body: Body, item: Item) -> None:
         if body.is_pushable and body.is_settled and body.parts and item not in body.pushers:
             body.pushers.append(item)
-
-    @cython.cfunc
-    def meet_pushers(self, body: Body) -> None:
-        # Each is where it ends up, which may be past the body, so it blocks only once it has pushed.
-        body.ignored.extend(body.pushers)
-        for item in body.pushers:
-            self.squeezer.give_way_to(body, item)
-            body.ignored.remove(item)
-        body.pushers.clear()
 
     @cython.cfunc
     def take_turn(self, body: Body, dt: float) -> None:

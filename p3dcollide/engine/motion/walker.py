@@ -270,6 +270,7 @@ class Walker(Senses):
     @cython.cfunc
     def walk(self, body: Body, motion: Vec, shoves: Int) -> None:
         """Slides on foot, and stays on the floor unless the motion is upward."""
+        self.clear_the_floor(body)
         start = body.position
         body.intended = length(motion)
         slope = 0.0
@@ -284,6 +285,16 @@ class Walker(Senses):
         reach = max(slope * length(self.space.frame.level(moved)), dot(moved, self.up))
         if body.snap > 0.0 or body.is_crate:
             self.snap(body, body.snap + reach + body.skin)
+
+    @cython.final
+    @cython.cfunc
+    def clear_the_floor(self, body: Body) -> None:
+        """Lifts a sharp foot that was put flush on its floor, or it would meet a ramp's tip as a wall."""
+        floor = self.best_floor(body)
+        if floor is not None and floor.part.piece.radius == 0.0 and floor.value < body.slack:
+            lift = times(self.up, body.rest - floor.value)
+            if self.feeler.sweep(body, lift) == INF:
+                self.go(body, lift)
 
     @cython.final
     @cython.cfunc
@@ -383,9 +394,11 @@ class Walker(Senses):
     @cython.cfunc
     def apply_carry(self, body: Body) -> None:
         """Moves it with a floor that user code moved. Things moved likewise have their say afterwards."""
-        offset = body.carry
+        start = body.position
+        body.carried = body.carry
         body.carry = ZERO
-        body.is_busy = body.ignores_displaced = True
+        body.is_busy = body.is_being_carried = True
         self.sense(body)
-        self.slide(body, offset, FREELY, EVERYBODY)
-        body.is_busy = body.ignores_displaced = False
+        self.slide(body, body.carried, FREELY, EVERYBODY)
+        body.carried = sub(body.position, start)
+        body.is_busy = body.is_being_carried = False

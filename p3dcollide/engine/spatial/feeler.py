@@ -136,25 +136,26 @@ class Feeler:
         `spread` is the farthest that any other mover is about to move.
         """
         self.hit.value = INF
+        # Closing by less than this is what the solver lets pass as rounding.
+        graze = 2.0 * SINGLE_NOISE * max(length(motion), spread)
         for part in mover.parts:
             self.nearby.cast(grown(part.box, mover.rest + spread), motion)
             while self.nearby.next(min(self.hit.value + SINGLE_NOISE, 1.0)):
                 item = self.nearby.item
                 relative = motion if item.mover is None else sub(motion, item.mover.motion)
                 if not is_zero(relative) and mover.is_blocked_by(part, item):
-                    self.sweep_item(mover, part, item, relative)
+                    self.sweep_item(mover, part, item, relative, graze)
         return self.hit.value
 
     @cython.cfunc
-    def sweep_item(self, mover: Mover, part: Item, item: Item, motion: Vec) -> None:
+    def sweep_item(self, mover: Mover, part: Item, item: Item, motion: Vec, graze: float) -> None:
         pieces = self.pieces
         caster = self.caster
         hit = self.hit
-        speed = length(motion)
-        tie = mover.slack / max(speed, mover.slack)
+        tie = mover.slack / max(length(motion), mover.slack)
         pieces.cast(item, grown(part.box, mover.rest), motion)
         while pieces.next(min(hit.value + tie, 1.0)):
-            if self.is_out_of_reach(mover, part, pieces.piece, motion, speed):
+            if self.is_out_of_reach(mover, part, pieces.piece, motion, graze):
                 continue
             time = caster.sweep(part.piece, pieces.piece, ZERO, motion, mover.rest, min(hit.value + tie, 1.0))
             if time == INF:
@@ -172,14 +173,14 @@ class Feeler:
                 hit.is_inside = entered
 
     @cython.cfunc
-    def is_out_of_reach(self, mover: Mover, part: Item, piece: Convex, motion: Vec, speed: float) -> Flag:
+    def is_out_of_reach(self, mover: Mover, part: Item, piece: Convex, motion: Vec, graze: float) -> Flag:
         """Whether the piece is behind a plane that the part touches and is not moving into."""
         for index in range(mover.touch_count):
             touch = mover.touches[index]
             if (
                 touch.is_hidden
                 or touch.part is not part
-                or dot(touch.normal, motion) < -2.0 * SINGLE_NOISE * speed
+                or dot(touch.normal, motion) < -graze
             ):
                 continue
             if touch.covers(piece, mover.slack + max(touch.value - mover.rest, 0.0)):

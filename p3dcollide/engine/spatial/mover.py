@@ -48,12 +48,13 @@ class Mover:
     keeps_passages: Flag
 
     motion: Vec  # what it is about to move by, while several move at once
+    carried: Vec  # how far a floor that user code moved has taken it
     trail: Points  # where it has been in this step, as offsets from the start
     travel: Vec
     # These limit what blocks it, for a moment.
     only: Item
     ignored: list[Item]
-    ignores_displaced: Flag
+    is_being_carried: Flag  # so is all that user code moved, and whatever was `carried` alike
     ignores_entered: Flag
 
     def __init__(self, skin: float) -> None:
@@ -69,8 +70,8 @@ class Mover:
         self.passages = []
         self.dropping = []
         self.ignored = []
-        self.is_pushable = self.keeps_passages = self.ignores_displaced = self.ignores_entered = False
-        self.motion = self.travel = ZERO
+        self.is_pushable = self.keeps_passages = self.is_being_carried = self.ignores_entered = False
+        self.motion = self.carried = self.travel = ZERO
         self.trail = Points()
 
     @cython.final
@@ -85,9 +86,11 @@ class Mover:
         if self.ignored and item in self.ignored:
             return False
         if item.mover is not None and item.mover.is_pushable:
+            if self.is_being_carried and magnitude(sub(item.mover.carried, self.carried)) <= SKIN_NOISE * self.skin:
+                return False
             # A block is not stopped by a body that it pushes; that body sees to their contact.
             return self.is_pushable or not item.notices(part)
-        return not (self.ignores_displaced and item.is_displaced)
+        return not (self.is_being_carried and item.is_displaced)
 
     @cython.final
     @cython.cfunc
