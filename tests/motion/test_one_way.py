@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from stage import SKIN, TICK, Stage, events_of
 
-from p3dcollide import ChainCollider, OneWay, SphereCollider, TileMapCollider
+from p3dcollide import ChainCollider, OneWay, PolygonCollider, SphereCollider, TileMapCollider
 
 
 def facing(stage, direction=(0, 0, 1), **options):
@@ -210,3 +210,11 @@ def test_chain():
     hero.jump(height=3)
     stage.step(90)
     assert stage.at(hero)[2] == approx(2.2, abs=SKIN)
+
+
+def test_entering_a_concave_platform_within_one_move():
+    stage = Stage("2d")
+    PolygonCollider([(-2, 0), (-2, -2), (0, -1), (2, -2), (2, 0)], one_way=True, parent=stage.level)
+    ball = stage.character((-3, 0, -0.4), 0.1)
+    ball.move((6, -0.9))
+    assert stage.at(ball) == approx((3, 0, -1.3), abs=1e-6)

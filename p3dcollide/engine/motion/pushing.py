@@ -239,9 +239,10 @@ class Pusher:
                 block.is_holding = True
         victims: list[Body] = []
         for touch in touches:
-            body = body_of(touch.part)
-            if body is not None and body not in victims:
-                victims.append(body)
+            for side in range(2):
+                body = chain.member(touch.item if side else touch.part)
+                if body is not None and body.is_pushable and body not in victims:
+                    victims.append(body)
         for block in culprits:
             pressing = touches[0]
             obstacle = touches[0]

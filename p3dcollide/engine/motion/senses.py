@@ -68,7 +68,9 @@ class Senses:
         rise = dot(touch.normal, up)
         if fabs(rise) >= body.floor_cosine:
             touch.role = FLOOR if rise > 0.0 else CEILING
-            return
+            is_flush = touch.value < body.slack and touch.part.piece.radius == 0.0
+            if not (is_flush and 0.0 < rise < 1.0 - ANGLE_SLACK):
+                return
         height = dot(touch.point, up)
         if rise < -ANGLE_SLACK or height + touch.part.piece.height(neg(up)) > body.step_height + body.skin:
             return
@@ -82,10 +84,9 @@ class Senses:
             touch.level = level
             touch.value = gap
             touch.role = FLOOR if bears else WALL
-        elif (
-            bears and rise > ANGLE_SLACK and height - self.stand_level(body) <= body.step_height + body.slack
-        ):
-            touch.role = LEDGE
+        elif bears and touch.role == WALL and rise > ANGLE_SLACK:
+            if height - self.stand_level(body) <= body.step_height + body.slack:
+                touch.role = LEDGE
 
     @cython.final
     @cython.cfunc

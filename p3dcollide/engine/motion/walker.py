@@ -92,9 +92,18 @@ class Walker(Senses):
                     steps += 1
                     rounds = 0
                     continue
+            self.note_obstacles(body, wish)
             if length(move) <= least:
                 return
             left *= 1.0 - self.go(body, move)
+
+    @cython.final
+    @cython.cfunc
+    def note_obstacles(self, body: Body, wish: Vec) -> None:
+        for index in range(0 if self.is_trying else body.touch_count):
+            touch = body.touches[index]
+            if body.holds(touch) and dot(touch.normal, wish) < 0.0:
+                body.note_hit(touch)
 
     @cython.final
     @cython.cfunc

@@ -7,7 +7,7 @@ if not cython.compiled:
     from ..geometry.cast import Caster
     from ..geometry.convex import Convex
     from ..geometry.tolerances import INF, SINGLE_NOISE, SKIN_NOISE
-    from ..geometry.vec import ZERO, dot, grown, is_zero, length, neg, sub
+    from ..geometry.vec import ZERO, dot, grown, is_zero, length, neg, shifted, sub, times
     from .item import NO_ITEM, Item
     from .mover import Mover, Passage
     from .placement import NOWHERE, Pieces
@@ -20,19 +20,21 @@ if not cython.compiled:
 class Feeler:
     nearby: Nearby
     pieces: Pieces
+    others: Pieces
     caster: Caster
     hit: Touch  # the answer of the last sweep
 
     def __init__(self, space: Space) -> None:
         self.nearby = Nearby(space)
         self.pieces = Pieces()
+        self.others = Pieces()
         self.caster = Caster(space.frame.depth)
         self.hit = Touch()
 
     @cython.cfunc
     def release(self) -> None:
         self.hit.clear()
-        self.pieces.placement = NOWHERE
+        self.pieces.placement = self.others.placement = NOWHERE
         self.nearby.item = NO_ITEM
 
     @cython.cfunc
@@ -168,20 +170,31 @@ class Feeler:
                     continue
             if self.lets_through(part, item) and (entered or not part.faces(neg(caster.normal))):
                 continue
-            if hit.offer(item, pieces, time, caster.normal, caster.point, tie, mover.slack):
+            normal = caster.normal
+            point = caster.point
+            if item.settings.is_one_way and self.is_within(mover, part, item, times(motion, time)):
+                continue
+            if hit.offer(item, pieces, time, normal, point, tie, mover.slack):
                 hit.part = part
                 hit.is_inside = entered
+
+    @cython.cfunc
+    def is_within(self, mover: Mover, part: Item, item: Item, shift: Vec) -> Flag:
+        """Whether a part, on getting this far, has entered a concave platform by another of its pieces."""
+        if item.source is None or item.source.is_tiled or item is mover.support:
+            return False
+        self.others.near(item, shifted(part.box, shift))
+        while self.others.next(0.0):
+            if self.caster.gap(part.piece, self.others.piece, shift, 0.0) < -2.0 * mover.slack:
+                return True
+        return False
 
     @cython.cfunc
     def is_out_of_reach(self, mover: Mover, part: Item, piece: Convex, motion: Vec, graze: float) -> Flag:
         """Whether the piece is behind a plane that the part touches and is not moving into."""
         for index in range(mover.touch_count):
             touch = mover.touches[index]
-            if (
-                touch.is_hidden
-                or touch.part is not part
-                or dot(touch.normal, motion) < -graze
-            ):
+            if touch.is_hidden or touch.part is not part or dot(touch.normal, motion) < -graze:
                 continue
             if touch.covers(piece, mover.slack + max(touch.value - mover.rest, 0.0)):
                 return True

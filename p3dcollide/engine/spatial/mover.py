@@ -9,8 +9,8 @@ if not cython.compiled:
     from ..aliases import Flag, Int, Vec
     from ..geometry.buffers import Points
     from ..geometry.convex import Convex
-    from ..geometry.tolerances import SKIN_REST, SKIN_SLACK
-    from ..geometry.vec import ZERO
+    from ..geometry.tolerances import SKIN_NOISE, SKIN_REST, SKIN_SLACK
+    from ..geometry.vec import ZERO, magnitude, sub
     from .item import NO_ITEM, Filter, Item
     from .touch import Touch
 
@@ -86,7 +86,10 @@ class Mover:
         if self.ignored and item in self.ignored:
             return False
         if item.mover is not None and item.mover.is_pushable:
-            if self.is_being_carried and magnitude(sub(item.mover.carried, self.carried)) <= SKIN_NOISE * self.skin:
+            if (
+                self.is_being_carried
+                and magnitude(sub(item.mover.carried, self.carried)) <= SKIN_NOISE * self.skin
+            ):
                 return False
             # A block is not stopped by a body that it pushes; that body sees to their contact.
             return self.is_pushable or not item.notices(part)
