@@ -80,9 +80,16 @@ class Caster(Separation):
         time = self.sweep(self.tip, piece, ZERO, direction, 0.0, limit)
         if self.first_gap < -self.tolerance:
             return 0.0
-        if self.first_gap <= self.tolerance:
-            self.first_gap = 0.0
-        return time
+        if self.first_gap > self.tolerance:
+            return time
+        self.first_gap = 0.0
+        if piece.height(self.normal) + piece.height(neg(self.normal)) > 2.0 * self.tolerance:
+            return time
+        # A flat piece has no near side: a ray that starts on it crosses it, or runs within it.
+        self.normal = facing(self.normal, neg(direction))
+        if dot(self.normal, direction) >= -2.0 * SINGLE_NOISE:
+            self.first_gap = -NEGLIGIBLE
+        return 0.0
 
     @cython.cfunc
     def ray_ball(self, ball: Convex, origin: Vec, direction: Vec, limit: float) -> float:
@@ -188,14 +195,14 @@ class TriangleRay:
         u = c[0] * b[1] - c[1] * b[0]
         v = a[0] * c[1] - a[1] * c[0]
         w = b[0] * a[1] - b[1] * a[0]
-        if min(u, v, w) < 0.0 and max(u, v, w) > 0.0:
-            return INF
         total = u + v + w
+        # Slightly generous: where a corner lies on another triangle's edge, they share no products.
+        spare = TOUCH * fabs(total)
+        if min(u, v, w) < -spare and max(u, v, w) > spare:
+            return INF
         # A triangle seen edge-on has only rounding for weights; its neighbours take the ray.
-        if (
-            fabs(total)
-            <= ROUNDING * (fabs(a[0]) + fabs(b[0]) + fabs(c[0]) + fabs(a[1]) + fabs(b[1]) + fabs(c[1])) ** 2
-        ):
+        spread = fabs(a[0]) + fabs(b[0]) + fabs(c[0]) + fabs(a[1]) + fabs(b[1]) + fabs(c[1])
+        if fabs(total) <= ROUNDING * spread * (spread + fabs(a[2] / self.shear[2])):
             return INF
         time = (u * a[2] + v * b[2] + w * c[2]) / total
         return time if time >= 0.0 else INF

@@ -103,7 +103,7 @@ class Simplex:
             return nearest
         best = triangle_nearest(point, self.a, self.b)
         if self.count == 3:
-            if self.surrounds_origin(point):
+            if self.surrounds_origin(point, source):
                 return ZERO
             second = triangle_nearest(point, self.a, self.c)
             third = triangle_nearest(point, self.b, self.c)
@@ -118,7 +118,7 @@ class Simplex:
 
     @cython.cfunc
     @cython.exceptval(check=False)
-    def surrounds_origin(self, apex: Vec) -> Flag:
+    def surrounds_origin(self, apex: Vec, source: Vec) -> Flag:
         a = sub(self.a, apex)
         b = sub(self.b, apex)
         c = sub(self.c, apex)
@@ -126,7 +126,12 @@ class Simplex:
         if fabs(volume) <= ROUNDING * magnitude(a) * magnitude(b) * magnitude(c):
             return False
         parts = times((dot(apex, cross(b, c)), dot(apex, cross(c, a)), dot(apex, cross(a, b))), -1.0 / volume)
-        return at_most(ZERO, parts) and parts[0] + parts[1] + parts[2] <= 1.0
+        rest = 1.0 - (parts[0] + parts[1] + parts[2])
+        if rest < 0.0 or not at_most(ZERO, parts):
+            return False
+        blend = map_vector((self.source_a, self.source_b, self.source_c, ZERO), parts)
+        self.witness = along(blend, source, rest)
+        return True
 
     @cython.cfunc
     @cython.exceptval(check=False)

@@ -4,15 +4,16 @@ import cython
 from panda3d.core import LVector3f
 
 if not cython.compiled:
+    from math import fabs
     from typing import Any, Optional
 
-    from ..aliases import Flag
-    from ..geometry.pose import IDENTITY, map_point, moved_to
-    from ..geometry.tolerances import INF
-    from ..geometry.vec import Z_AXIS, ZERO, longest_axis
+    from ..aliases import Flag, Vec
+    from ..geometry.pose import IDENTITY, axes_size, map_point, moved_to
+    from ..geometry.tolerances import INF, SINGLE_NOISE
+    from ..geometry.vec import Z_AXIS, ZERO, add, dot, longest_axis, times
     from ..spatial.item import Item, bare_item
     from ..spatial.measure import Gauge
-    from ..spatial.shapes import Frame, sphere_shape
+    from ..spatial.shapes import PLANAR, Frame, sphere_shape
     from ..spatial.swarm import touching_spheres
     from ..spatial.touch import Touch
     from .arguments import as_point, read_array, read_flat, read_rows, read_sizes
@@ -71,8 +72,29 @@ def gap_between(a: Link, b: Link, limit: float) -> float:
 
 def contact_between(first: Any, second: Any) -> Optional[Contact]:
     setting = Setting(first._link, second._link)
-    found = setting.measure(setting.item(first._link), setting.item(second._link), 0.0)
-    return None if found.value > 0.0 else make_contact(first, second, found.value, found.normal, found.point)
+    a = setting.item(first._link)
+    b = setting.item(second._link)
+    offset = ZERO
+    if setting.root is None and a.shape.alignment == PLANAR and b.shape.alignment == PLANAR:
+        # With no world, 2D shapes that share their plane part within it, not by a step out of it.
+        frame: Frame = frame_around(None)
+        level = dot(a.pose[3], frame.depth)
+        if lies_at(a, frame.depth, level) and lies_at(b, frame.depth, level):
+            setting.frame = frame
+            offset = times(frame.depth, level)
+            a = setting.item(first._link)
+            b = setting.item(second._link)
+    found = setting.measure(a, b, 0.0)
+    if found.value > 0.0:
+        return None
+    return make_contact(first, second, found.value, found.normal, add(found.point, offset))
+
+
+@cython.cfunc
+def lies_at(item: Item, depth: Vec, level: float) -> Flag:
+    """Whether a 2D shape lies in the plane at one depth."""
+    tilt = fabs(dot(item.pose[0], depth)) + fabs(dot(item.pose[2], depth))
+    return tilt <= SINGLE_NOISE * axes_size(item.pose) and dot(item.pose[3], depth) == level
 
 
 def nearest_point(link: Link, point: Any) -> Any:

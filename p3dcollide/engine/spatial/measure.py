@@ -11,7 +11,7 @@ if not cython.compiled:
     from ..geometry.vec import ZERO, along, cross, dot, facing, magnitude, neg, sub, unit
     from .item import Item
     from .placement import NOWHERE, Pieces
-    from .shapes import Frame
+    from .shapes import PLANAR, Frame
     from .sources import Source
     from .touch import Touch
 
@@ -21,6 +21,7 @@ if not cython.compiled:
 class Gauge:
     frame: Frame
     caster: Caster
+    prober: Caster
     pieces: Pieces
     outer: Pieces
     ray: TriangleRay
@@ -29,6 +30,7 @@ class Gauge:
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
         self.caster = Caster(frame.depth)
+        self.prober = Caster(frame.depth)
         self.pieces = Pieces()
         self.outer = Pieces()
         self.ray = TriangleRay()
@@ -84,7 +86,7 @@ class Gauge:
     def cast_ray(self, item: Item, origin: Vec, direction: Vec, limit: float, one_way: Flag = True) -> None:
         """Improves on `best` with a nearer hit on this item. The direction is of unit length."""
         source = item.source
-        if source is not None and not source.is_filled and not self.frame.is_flat():
+        if source is not None and source.alignment != PLANAR and not self.frame.is_flat():
             self.ray_triangles(item, source, origin, direction, limit, one_way)
             return
         caster = self.caster
@@ -95,19 +97,68 @@ class Gauge:
         while pieces.next(min(limit, best.value + tie)):
             time = caster.ray(pieces.piece, origin, direction, min(limit, best.value + tie))
             inside = time == 0.0 and caster.first_gap < 0.0
-            if source is not None and source.is_filled and self.frame.is_flat() and caster.first_gap == 0.0:
-                # The border between two pieces is the inside of the shape.
-                inside = time == 0.0 or dot(caster.normal, direction) < 2.0 * SINGLE_NOISE
-            if inside:
-                time = 0.0
+            if source is not None and caster.first_gap <= 0.0:
+                if not source.is_filled:
+                    if inside and source.alignment == PLANAR:
+                        continue  # along a chain, as along a mesh, there is nothing to hit
+                elif not inside and self.frame.is_flat() and self.is_buried(item, origin):
+                    inside = True
+                    time = 0.0
             if time == INF:
                 continue
             if one_way and (item.settings.is_one_way or pieces.facet.one_way):
                 if inside or not item.faces(caster.normal):
                     continue
+                if source is not None and source.is_filled and time > 0.0:
+                    if self.holds(item, self.just_before(origin, direction, time), False):
+                        continue  # it came in by another side
+            if source is not None and time > 0.0 and self.skims(item, origin, direction, time):
+                continue
             normal = neg(direction) if inside else caster.normal
             if best.offer(item, pieces, time, normal, origin, 0.0 if inside else tie, tie + caster.tolerance):
                 best.is_inside = inside
+
+    @cython.cfunc
+    def holds(self, item: Item, point: Vec, with_one_way: Flag) -> Flag:
+        """Whether a point is in or on any piece. It disturbs no cast that is under way."""
+        prober = self.prober
+        prober.tip.origin = point
+        self.outer.near(item, (point, point))
+        while self.outer.next(0.0):
+            if with_one_way or not self.outer.facet.one_way:
+                if prober.gap(prober.tip, self.outer.piece, ZERO, 0.0, False) <= prober.tolerance:
+                    return True
+        return False
+
+    @cython.cfunc
+    def is_buried(self, item: Item, point: Vec) -> Flag:
+        """Whether a point on the border of one piece of a 2D shape has solid pieces all around it."""
+        step = SINGLE_NOISE * self.pieces.piece.size
+        for corner in range(4):
+            spot = along(point, unit(item.pose[0], ZERO), step if corner & 1 else -step)
+            if not self.holds(
+                item, along(spot, unit(item.pose[2], ZERO), step if corner & 2 else -step), False
+            ):
+                return False
+        return True
+
+    @cython.cfunc
+    def skims(self, item: Item, origin: Vec, direction: Vec, time: float) -> Flag:
+        """Whether a 2D ray that was already running along the surface only brushes the next piece."""
+        if not self.frame.is_flat():
+            return False
+        piece = self.pieces.piece
+        side = cross(direction, self.frame.depth)
+        level = dot(origin, side)
+        if min(piece.height(side) - level, piece.height(neg(side)) + level) > self.caster.tolerance:
+            return False
+        return self.holds(item, self.just_before(origin, direction, time), True)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def just_before(self, origin: Vec, direction: Vec, time: float) -> Vec:
+        """Far enough back that a ray at a slant of one in a thousand is clear of the piece."""
+        return along(origin, direction, max(time - SINGLE_NOISE * self.pieces.piece.size, 0.0))
 
     @cython.cfunc
     def ray_triangles(

@@ -234,23 +234,32 @@ class TileMap(Grid):
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
+    def is_solid_run(self, left: Int, right: Int, j: Int) -> Flag:
+        for i in range(left, right + 1):
+            if self.tile(i, j) != SOLID_TILE:
+                return False
+        return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
     def span(self, left: Int, bottom: Int, right: Int, top: Int) -> Box:
         return (left * self.step_x, 0.0, bottom * self.step_y), (right * self.step_x, 0.0, top * self.step_y)
 
     @cython.cfunc
     @cython.exceptval(check=False)
     def load(self, leaf: Int, part: Int, facet: Facet) -> Flag:
-        """A tile is drawn out over its neighbours along the surface, so that no seam is the way out."""
+        """A tile is drawn out over its neighbours, so that no seam is the way out."""
         i, j = self.cell(leaf, part)
         kind = self.tile(i, j)
         if kind == 0:
             return False
         facet.box = self.span(i, j, i + 1, j + 1)
-        if kind == SOLID_TILE and self.tile(i, j - 1) == kind and self.tile(i, j + 1) == kind:
-            strip = self.span(i, j - 1, i + 1, j + 2)
-        else:
-            left = i - 1 if self.tile(i - 1, j) == kind else i
-            strip = self.span(left, j, i + 2 if self.tile(i + 1, j) == kind else i + 1, j + 1)
+        left = i - 1 if self.tile(i - 1, j) == kind else i
+        right = i + 1 if self.tile(i + 1, j) == kind else i
+        bottom = j - 1 if kind == SOLID_TILE and self.is_solid_run(left, right, j - 1) else j
+        top = j + 1 if kind == SOLID_TILE and self.is_solid_run(left, right, j + 1) else j
+        strip = self.span(left, bottom, right + 1, top + 1)
         facet.a = box_center(strip)
         facet.b = box_extent(strip)
         facet.index = -1
