@@ -35,14 +35,18 @@ def model_geometry(node: Path) -> tuple[Array, Array]:
         indices = [(_indices(primitive.decompose()), primitive) for primitive in geom.get_primitives()]
         if not indices or not geom.get_vertex_data().has_column("vertex"):
             continue
-        used = np.unique(np.concatenate([some for some, _ in indices]))
-        clouds.append(_positions(geom.get_animated_vertex_data(True))[used] @ matrix[:3, :3] + matrix[3, :3])
+        positions = _positions(geom.get_animated_vertex_data(True))
+        is_used = np.zeros(len(positions), bool)
+        for some, _ in indices:
+            is_used[some] = True
+        clouds.append(positions[is_used] @ matrix[:3, :3] + matrix[3, :3])
+        numbers = count - 1 + np.cumsum(is_used)
         faces += [
-            count + np.searchsorted(used, some).reshape(-1, 3)
+            numbers[some].reshape(-1, 3)
             for some, primitive in indices
             if primitive.primitive_type == Geom.PT_polygons
         ]
-        count += len(used)
+        count += len(clouds[-1])
     if count == 0:
         raise ValueError(f"node {node.get_name()!r} has no geometry to fit a collider to")
     return engine.read_array(

@@ -85,29 +85,29 @@ class HeightfieldCollider(Collider):
 
     @classmethod
     def from_terrain(cls, terrain: GeoMipTerrain, **options: Unpack[Options]) -> Self:
-        """Matches the triangles that a terrain draws at its finest level, and attaches to its root.
+        """Matches the triangles that a terrain draws at its finest level, where its root is now.
 
-        Call it after `terrain.generate()`, which clears that root.
+        Unless `parent` is given it attaches beside that root, since `generate` and `update` clear the root.
         """
         if not isinstance(terrain, GeoMipTerrain):
             raise TypeError(f"terrain must be a GeoMipTerrain, not {type(terrain).__name__}")
         if not terrain.heightfield().is_valid():
             raise ValueError("terrain has no heightfield")
-        parent = options.pop("parent", None)
-        if parent is not None:
-            engine.read_path(parent, "parent")
-        options["parent"] = terrain.get_root()
+        root = terrain.get_root()
+        if options.get("parent") is None and root.has_parent():
+            options["parent"] = root.get_parent()
         collider = cls.__new__(cls)
         Collider.__init__(collider, _terrain_sizes(terrain), options)
-        if LVector3f.up().y:
-            collider.set_mat(_SWAP_Y_AND_Z)  # a GeoMipTerrain rises along Z in every coordinate system
-        if parent is not None:
-            collider.wrt_reparent_to(parent)
+        # A GeoMipTerrain rises along Z in every coordinate system.
+        axes = _SWAP_Y_AND_Z if LVector3f.up().y else LMatrix4f.ident_mat()
+        collider.set_mat(axes * root.get_mat(collider.get_parent()))
         return collider
 
     @staticmethod
     def _check(heights: Any, spacing: Any, diagonals: Any = None) -> dict[str, Any]:
         _check_count(getattr(heights, "size", 0), "heights")
+        if isinstance(heights, np.ma.MaskedArray):
+            heights = np.ma.filled(heights.astype(float), np.nan)
         grid = engine.read_array(heights, "heights", True)
         if grid.ndim != 2 or min(grid.shape) < 2:
             raise ValueError(f"heights must be a 2D array of at least 2 by 2, not of the shape {grid.shape}")

@@ -42,6 +42,8 @@ def _read_rows(rows: Any) -> dict[str, Any]:
             for row in rows
         )
         if is_text:
+            if any(len(tile) != 1 for row in rows if not isinstance(row, str) for tile in row):
+                raise ValueError("rows given as lists must have one character for each tile")
             lines = ["".join(row).rstrip("\r\n") for row in rows]
             width = max(map(len, lines), default=0)
             _check_extent(len(lines), width)
@@ -65,13 +67,15 @@ def _check_tiles(tiles: Any) -> Array:
     return whole
 
 
-def _check_marks(marks: Any, name: str) -> str | list[int]:
-    if isinstance(marks, str):
+def _check_marks(marks: Any, name: str, text: bool, default: str) -> str | list[int]:
+    if isinstance(marks, str) and (text or marks in (default, "")):
         return marks
+    if text:
+        raise TypeError(f"{name} must be a string of characters, since the rows are text")
     try:
         return sorted(map(index, marks)) if np.iterable(marks) else [index(marks)]
     except TypeError:
-        raise TypeError(f"{name} must be a string of characters, or one or more whole numbers") from None
+        raise TypeError(f"{name} must be one or more whole numbers, since the rows are numbers") from None
 
 
 def _kinds(tiles: Array, text: bool, solid: Any, one_way_tiles: Any) -> Array:
@@ -79,7 +83,7 @@ def _kinds(tiles: Array, text: bool, solid: Any, one_way_tiles: Any) -> Array:
 
     def among(marks: Any, otherwise: Any) -> Any:
         if isinstance(marks, str):
-            return np.isin(tiles, [ord(mark) for mark in marks]) if text else otherwise
+            return np.isin(tiles, [ord(mark) for mark in marks]) if text or not marks else otherwise
         return np.isin(tiles, marks)
 
     return np.where(among(one_way_tiles, False), 2, among(solid, tiles != 0)).astype(np.uint8)
@@ -165,8 +169,8 @@ class TileMapCollider(Collider):
             "tiles": _check_tiles(tiles),
             "text": flag(text, "text"),
             "tile_size": check_cell(tile_size, "tile_size"),
-            "solid": _check_marks(solid, "solid"),
-            "one_way_tiles": _check_marks(one_way_tiles, "one_way_tiles"),
+            "solid": _check_marks(solid, "solid", text, "#"),
+            "one_way_tiles": _check_marks(one_way_tiles, "one_way_tiles", text, "-"),
         }
 
     @staticmethod
