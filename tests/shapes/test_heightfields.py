@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+from panda3d.core import Filename, GeoMipTerrain, GeomVertexReader, LVector3f, NodePath, PNMImage
+
+from p3dcollide import CollisionWorld, HeightfieldCollider
+
+LEVELS = np.array([[0, 51, 102], [255, 204, 153]])
+
+
+def image_of(levels, channels=1, maxval=255):
+    image = PNMImage(levels.shape[1], levels.shape[0], channels, maxval)
+    for (row, column), level in np.ndenumerate(levels):
+        image.set_xel_val(column, row, int(level))
+    return image
+
+
+@pytest.mark.parametrize("is_y_up", [False, True])
+def test_heights_holes_and_triangle_numbers(request, is_y_up):
+    if is_y_up:
+        request.getfixturevalue("y_up")
+    world, up = CollisionWorld(NodePath("render")), LVector3f.up()
+    heights = np.add.outer(np.arange(6.0), 10 * np.arange(7))
+    heights[2, 3] = np.nan
+    HeightfieldCollider(heights, (2, 0.5), parent=world.root)
+
+    def hit_at(i, j):
+        return world.raycast((2 * i, 99, j / 2) if is_y_up else (2 * i, j / 2, 99), -up)
+
+    assert hit_at(4.75, 1.25).distance == pytest.approx(99 - 17.25)
+    assert (hit_at(4.75, 1.25).triangle, hit_at(4.25, 1.75).triangle) == (50, 51)
+    assert not any(hit_at(2 + i, 3 + j) for i in (-0.3, 0.3) for j in (-0.2, 0.2))
+    assert hit_at(2.8, 2.2) and not hit_at(5.01, 1)
+    assert world.raycast((1, -1, 1) if is_y_up else (1, 1, -1), up).normal.dot(up) < 0
+
+
+@pytest.mark.parametrize("heights", [np.full((3, 3), np.nan), np.ma.masked_equal(np.ones((3, 3), int), 1)])
+def test_a_field_of_holes_is_empty(heights):
+    world = CollisionWorld(NodePath("render"))
+    HeightfieldCollider(heights, parent=world.root)
+    assert world.nearest((0, 0, 0)) is None and world.raycast((1, 1, 1), (0, 0, -1)) is None
+
+
+@pytest.mark.parametrize("maxval", [255, 65535])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("name", [None, "land.png", "LAND.PNG", "höhe 1.png"])
+def test_images(tmp_path, name, channels, maxval):
+    levels = LEVELS if maxval == 255 else LEVELS * 256 + 1
+    image = image_of(levels, channels, maxval)
+    if name:
+        assert image.write(Filename.from_os_specific(str(tmp_path / name.lower())))
+        image = (tmp_path / name.lower()).rename(tmp_path / name)
+    field = HeightfieldCollider.from_image(image, spacing=2, height=10)
+    assert field.heights == pytest.approx(levels[::-1].T * 10 / maxval, abs=1e-12) and field.spacing == 2
+
+
+@pytest.mark.parametrize("name", ["land.bmp", "land.tif", "land.tga", "land.pgm", "palette.png"])
+def test_other_formats_and_palettes(tmp_path, name):
+    levels = np.tile(LEVELS, (20, 20))  # so few colours that Panda3D writes a palette
+    image_of(levels, 1 if name == "land.pgm" else 3).write(Filename.from_os_specific(str(tmp_path / name)))
+    assert HeightfieldCollider.from_image(str(tmp_path / name)).heights == pytest.approx(levels[::-1].T / 255)
+
+
+def test_missing_and_damaged_images(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"land\.png"):
+        HeightfieldCollider.from_image(tmp_path / "land.png")
+    image_of(np.random.default_rng(0).integers(256, size=(40, 40))).write(
+        Filename.from_os_specific(str(tmp_path / "land.png"))
+    )
+    for content in (b"", b"no image", (tmp_path / "land.png").read_bytes()[:400]):
+        (tmp_path / "land.png").write_bytes(content)
+        with pytest.raises(ValueError, match=r"land\.png.*damaged"):
+            HeightfieldCollider.from_image(tmp_path / "land.png")
+
+
+def test_a_terrain_outside_the_scene_gives_a_collider_where_its_root_is():
+    terrain = GeoMipTerrain("land")
+    terrain.set_heightfield(image_of(np.full((17, 17), 255)))
+    terrain.get_root().set_sz(4)
+    parent = NodePath("parent")
+    parent.set_pos(1, 2, 3)
+    for field in (HeightfieldCollider.from_terrain(terrain, parent=one) for one in (None, parent)):
+        assert field.closest_point((5, 5, 9)) == (5, 5, 4)
+
+
+def drawn_triangles(root, space):
+    for path in root.find_all_matches("**/+GeomNode"):
+        for geom in path.node().get_geoms():
+            reader = GeomVertexReader(geom.get_vertex_data(), "vertex")
+            for primitive in geom.decompose().get_primitives():
+                for index in primitive.get_vertex_list():
+                    reader.set_row(index)
+                    yield space.get_relative_point(path, reader.get_data3())
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("is_y_up", [False, True])
+@pytest.mark.parametrize("min_level", [0, 1, 5])
+@pytest.mark.parametrize("mode", ["near", "bruteforce", "flattened", "lod", "oblong"])
+def test_terrain_matches_the_triangles_drawn(request, mode, min_level, is_y_up):
+    if is_y_up:
+        request.getfixturevalue("y_up")
+    world, terrain = CollisionWorld(NodePath("render")), GeoMipTerrain("land")
+    levels = np.random.default_rng(0).integers(65536, size=(17 if mode == "oblong" else 33, 33))
+    terrain.set_heightfield(image_of(levels, 1, 65535))
+    terrain.set_block_size(8)
+    terrain.set_min_level(min_level)
+    terrain.set_bruteforce(mode == "bruteforce")
+    terrain.set_auto_flatten(GeoMipTerrain.AFM_strong if mode == "flattened" else GeoMipTerrain.AFM_off)
+    terrain.set_near_far(*((16, 40) if mode == "lod" else (1e3, 1e4)))
+    terrain.set_focal_point(4, 4)
+    root = terrain.get_root()
+    root.reparent_to(world.root)
+    terrain.generate()
+    root.set_pos_hpr_scale((3, 2, 1), (30, 0, 0), (2, 1, 5))
+    field = HeightfieldCollider.from_terrain(terrain)
+    if mode == "lod":
+        terrain.set_focal_point(5, 5)
+        terrain.update()
+    triangles = np.array(list(drawn_triangles(root, root))).reshape(-1, 3, 3)
+    points = np.einsum("c,tcx->tx", [0.2, 0.3, 0.5], triangles)
+    if mode == "lod":
+        points = points[(points[:, :2] < 8).all(axis=1)]
+    assert len(points) > 0
+    for point in points:
+        above = world.root.get_relative_point(root, tuple(np.add(point, (0, 0, 1))))
+        hit = world.raycast(above, world.root.get_relative_vector(root, (0, 0, -1)))
+        assert hit.collider is field and hit.distance == pytest.approx(5, abs=1e-4)
