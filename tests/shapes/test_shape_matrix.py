@@ -4,6 +4,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
+from panda3d.core import LMatrix4f
 from shape_oracle import dot_at, gap, gap_along, miss
 from shape_zoo import CONVEX, KINDS, POSES, specimen
 from shape_zoo import stage as stage
@@ -87,6 +88,14 @@ def test_closest_point(stage, kind, thorough):
         bounds = np.maximum(gap([dot_at(point @ stage.view)], shape.pieces), 0)
         assert miss(np.linalg.norm(closest - point @ stage.view), bounds) <= TOLERANCE
         assert gap([dot_at(closest)], shape.pieces)[0] <= TOLERANCE
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", [pc.SphereCollider, pc.CapsuleCollider, pc.CylinderCollider])
+def test_the_depth_on_the_axis_of_a_cylinder(stage, kind):
+    cylinder, other = pc.CylinderCollider(0.5, 3, parent=stage.root), kind(0.5, parent=stage.root)
+    other.set_mat(LMatrix4f.rotate_mat(17, tuple(stage.upright[2])))
+    assert cylinder.contact(other).depth == pytest.approx(1, abs=TOLERANCE)
 
 
 @pytest.mark.heavy

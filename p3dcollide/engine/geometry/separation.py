@@ -223,6 +223,14 @@ class Separation:
                 break
         normal = unit(without(self.normal, self.depth_axis), X_AXIS)
         depth = dot(self.outermost(a, b, base, normal), normal)
+        if a.kind == OVAL or b.kind == OVAL:
+            # Round an axis every side is as near, so the search runs out; yet a side is square to the stem.
+            stem = a.stem if dot(a.stem, a.stem) > dot(b.stem, b.stem) else b.stem
+            square = unit(without(normal, unit(stem, ZERO)), normal)
+            height = dot(self.outermost(a, b, base, square), square)
+            if height < depth and dot(square, normal) > 0.5:
+                depth = height
+                normal = square
         # Once the cores are pulled just apart, their nearest points are the deepest ones.
         self.core_distance(a, b, along(base, normal, depth + 100.0 * self.tolerance), INF)
         self.normal = normal
