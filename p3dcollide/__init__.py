@@ -21,6 +21,7 @@ from .colliders import (
     joint_node,
 )
 from .engine import COMPILED, Blocked, Contact, Hit, Hits, sphere_pairs
+from .levels import TiledLevel, TiledObject, adopt, load_tiled
 from .world import CollisionWorld
 
 __all__ = [
@@ -49,6 +50,10 @@ __all__ = [
     "RectCollider",
     "SphereCollider",
     "TileMapCollider",
+    "TiledLevel",
+    "TiledObject",
+    "adopt",
     "joint_node",
+    "load_tiled",
     "sphere_pairs",
 ]
