@@ -1,0 +1,96 @@
+"""What must hold for the engine's files to mean the same compiled and uncompiled."""
+
+import ast
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import p3dcollide
+
+PACKAGE = Path(p3dcollide.__file__).parent
+ENGINE = PACKAGE / "engine"
+INCLUDED = re.findall(r'^include "(.*)"', (ENGINE / "_compiled.pyx").read_text(), re.MULTILINE)
+
+
+def test_every_file_is_in_the_extension():
+    files = {path.relative_to(ENGINE).as_posix() for path in ENGINE.glob("*/[!_]*.py")}
+    assert sorted(INCLUDED) == sorted(files)
+
+
+def test_top_level_names_are_unique():
+    """Compiled, the files share one scope, and a second constant would silently replace the first."""
+    names = Counter()
+    for name in INCLUDED:
+        for statement in ast.parse((ENGINE / name).read_text()).body:
+            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+                names[statement.name] += 1
+            elif isinstance(statement, ast.Assign):
+                names.update(target.id for target in statement.targets)
+            elif isinstance(statement, ast.AnnAssign):
+                names[statement.target.id] += 1
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+@pytest.mark.parametrize(
+    ("layer", "later"),
+    [
+        ("geometry", "spatial|motion|scene|panda3d"),
+        ("spatial", "motion|scene|panda3d"),
+        ("motion", "scene|panda3d"),
+    ],
+)
+def test_imports_point_one_way(layer, later):
+    for path in (ENGINE / layer).glob("*.py"):
+        assert not re.search(rf"(from|import) \.*({later})\b", path.read_text()), path.name
+
+
+def test_no_answer_comes_from_another_collision_system():
+    for path in ENGINE.rglob("*.py"):
+        assert not re.search(
+            r"panda3d\.(bullet|ode)|CollisionTraverser|CollisionHandler", path.read_text()
+        ), path.name
+
+
+@pytest.fixture
+def copy(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "p3dcollide")
+    (tmp_path / "tests").mkdir()
+    shutil.copy(Path(__file__).with_name("conftest.py"), tmp_path / "tests")
+    (tmp_path / "tests/test_nothing.py").write_text("def test_nothing():\n    pass\n")
+    return tmp_path
+
+
+def run_in(folder, *arguments):
+    environment = os.environ | {"P3DCOLLIDE_UNCOMPILED": "", "PYTHONPATH": str(folder)}
+    return subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True
+    )
+
+
+PROGRAM = "import p3dcollide as p; print(p.COMPILED, p.SphereCollider().distance_to(p.BoxCollider(center=(3, 0, 0))))"
+
+
+def test_runs_without_the_extension_and_warns_once(copy):
+    for extension in (copy / "p3dcollide/engine").glob("_compiled.*.*"):
+        extension.unlink()
+    result = run_in(copy, "-W", "always", "-c", PROGRAM)
+    assert result.stdout.split() == ["False", "2.0"]
+    assert result.stderr.count("running uncompiled") == 1
+
+
+@pytest.mark.skipif(not p3dcollide.COMPILED, reason="there is no extension to go stale")
+def test_stale_extension_is_not_used_and_stops_the_tests(copy):
+    assert run_in(copy, "-c", PROGRAM).stdout.split() == ["True", "2.0"]
+    with (copy / "p3dcollide/engine/geometry/vec.py").open("a") as source:
+        source.write("# edited\n")
+    assert run_in(copy, "-c", PROGRAM).stdout.split() == ["False", "2.0"]
+    result = run_in(copy, "-m", "pytest", "tests")
+    assert result.returncode != 0
+    assert "older than its source" in result.stdout + result.stderr
