@@ -17,6 +17,7 @@ if not cython.compiled:
         grown,
         is_zero,
         length,
+        neg,
         sub,
         times,
         unit,
@@ -232,6 +233,14 @@ class Pusher:
     def resolve_crush(self) -> None:
         chain = self.chain
         touches = chain.squeezed()
+        for touch in touches:
+            if not is_zero(touch.corner):
+                # The face's plane leaves no room, but the body may slip past the corner.
+                touch.normal = touch.corner
+                touch.corner = ZERO
+                touch.level = touch.piece.height(touch.normal)
+                touch.value = -touch.part.piece.height(neg(touch.normal)) - touch.level
+                return
         culprits = chain.culprits()
         if not culprits:
             # Rounding hid the cause; stopping every block is still safe.

@@ -43,6 +43,7 @@ class Senses:
         for index in range(body.touch_count):
             touch = body.touches[index]
             touch.role = WALL
+            touch.corner = ZERO
             if not touch.is_hidden:
                 self.classify(body, touch)
                 floors += touch.role == FLOOR
@@ -56,6 +57,7 @@ class Senses:
         touch = body.new_touch()
         touch.copy(hit)
         touch.value = body.rest
+        touch.corner = ZERO
         rise = dot(touch.normal, self.up)
         touch.role = FLOOR if rise >= body.floor_cosine and not is_zero(self.up) else WALL
 
@@ -80,6 +82,7 @@ class Senses:
         gap = -touch.part.piece.height(neg(touch.surface)) - level
         if gap >= -body.slack and dot(touch.surface, up) > rise + ANGLE_SLACK:
             # Corner to corner, many planes part the two. The face's is the one that lets it on.
+            touch.corner = touch.normal
             touch.normal = touch.surface
             touch.level = level
             touch.value = gap

@@ -27,11 +27,12 @@ class Touch:
     is_hidden: Flag
     # Filled in by bodies.
     surface: Vec  # on an edge, the normal of the face above it
+    corner: Vec  # its first normal, where `surface` has taken that one's place; otherwise zero
     role: Int
 
     def __init__(self) -> None:
         self.piece = Convex()
-        self.normal = self.point = self.surface = ZERO
+        self.normal = self.point = self.surface = self.corner = ZERO
         self.level = 0.0
         self.role = 0
         self.clear()
