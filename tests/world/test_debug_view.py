@@ -187,6 +187,7 @@ def test_the_chain_that_turned_a_block_shows_for_a_moment(render, world):
     assert len(drawn(render, "chains")) == 0
 
 
+@pytest.mark.heavy
 def test_batched_unlit_and_no_change_to_the_scene(render, world):
     render.set_light(render.attach_new_node(AmbientLight("dim")))
     render.set_texture(Texture("bricks"))

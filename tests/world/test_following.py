@@ -110,7 +110,7 @@ def test_a_late_compass_is_found_in_a_big_still_scene(render, world):
     colliders = [dot(mount, center=(2, 0, 0)) for mount in mounts]
     world.step(DT)
     mounts[70].set_compass()
-    for _ in range(10):
+    for _ in range(20):
         world.step(DT)
     assert is_at(world, colliders[70], (2, 0, 70))
 
@@ -137,6 +137,10 @@ def test_billboard_that_looks_at_a_node(render, world):
     assert places == {-2, 2}
 
 
+def last_joint(actor):
+    return [joint.name for joint in actor.get_joints() if isinstance(joint, CharacterJoint)][-1]
+
+
 def walking_panda(parent):
     actor = Actor("models/panda", {"walk": "models/panda-walk"})
     actor.reparent_to(parent)
@@ -147,7 +151,7 @@ def walking_panda(parent):
 @pytest.mark.parametrize("flatten", [None, "flatten_light", "flatten_medium", "flatten_strong", "cleared"])
 def test_a_hit_box_follows_its_joint(render, world, flatten):
     actor, twin = walking_panda(render), walking_panda(NodePath("elsewhere"))
-    joint = [joint.name for joint in actor.get_joints() if isinstance(joint, CharacterJoint)][-1]
+    joint = last_joint(actor)
     exposed = twin.expose_joint(None, "modelRoot", joint)
     collider = at(dot(pc.joint_node(actor, joint)), 0.5, 0.25, 1)
     world.step(DT)
@@ -165,6 +169,19 @@ def test_a_hit_box_follows_its_joint(render, world, flatten):
         places.append(exposed.get_net_transform().get_mat().xform_point((0.5, 0.25, 1)))
         assert is_at(world, collider, places[-1])
     assert np.ptp(places, axis=0).max() > 0.1
+    actor.cleanup(), twin.cleanup()
+
+
+def test_a_copied_actors_hit_box_follows_the_copy(render, world):
+    actor = walking_panda(render)
+    original = dot(pc.joint_node(actor, last_joint(actor)))
+    twin = Actor(other=actor)
+    twin.reparent_to(render)
+    (copied,) = pc.Collider.find_all(twin)
+    for frame, is_together in ((0, True), (15, False)):
+        actor.pose("walk", 0), twin.pose("walk", frame)
+        ClockObject.get_global_clock().tick()
+        assert is_at(world, copied, original.world_center) == is_together
     actor.cleanup(), twin.cleanup()
 
 

@@ -127,6 +127,7 @@ def test_kept_when_an_inner_world_is_dropped(render, world):
     assert_kept(world, reference)
 
 
+@pytest.mark.heavy
 def test_leak_a_thousand_colliders(render, world):
     world.show_debug()
     enemies = [Enemy(render, 0.9 * index) for index in range(1000)]
@@ -142,6 +143,7 @@ def test_leak_a_thousand_colliders(render, world):
     assert render.find("**/+GeomNode").is_empty()
 
 
+@pytest.mark.heavy
 def test_queries_and_bodies_keep_nothing(render, world):
     world.show_debug()
     holder = render.attach_new_node("holder")

@@ -266,12 +266,20 @@ def play(seed, rounds, span, most, edits):
     return judge
 
 
-@pytest.mark.parametrize("edits", [1, 6])
+@pytest.mark.parametrize("edits", [1, pytest.param(6, marks=pytest.mark.heavy)])
 @pytest.mark.parametrize("seed", range(4))
 def test_small_scenes(seed, edits, thorough):
     for extra in range(10 if thorough else 1):
         judge = play(seed + 4 * extra, 600 if thorough else 150, 3, 24, edits)
         assert judge.enters > 20 and judge.hits > 100
+
+
+@pytest.mark.heavy
+def test_flattening_instances_again_and_again(monkeypatch, thorough):
+    """This is where Panda3D moves held paths about, and makes second paths to one place."""
+    monkeypatch.setattr(Editor, "EDITS", Editor.EDITS + (Editor.flatten, Editor.instance) * 5)
+    for seed in range(60 if thorough else 4):
+        assert play(seed, 150, 3, 24, 6).enters > 0
 
 
 @pytest.mark.heavy

@@ -1,7 +1,7 @@
 """One path of the scene graph, as the engine last saw it."""
 
 import cython
-from panda3d.core import BillboardEffect, CharacterJointEffect, CompassEffect, PandaNode
+from panda3d.core import BillboardEffect, CharacterJointEffect, CompassEffect, NodePath, PandaNode
 
 if not cython.compiled:
     from typing import Any, Optional
@@ -40,7 +40,6 @@ class Branch(Group):
     get_mat: Any
     get_num_children: Any
     get_fancy_bits: Any
-    is_above: Any
 
     # Panda3D makes a node a new bounding volume whenever anything at or beneath it changes. Holding the
     # last one keeps its address taken, so comparing with it says whether anything did.
@@ -69,7 +68,6 @@ class Branch(Group):
         self.get_mat = path.get_mat
         self.get_num_children = node.get_num_children
         self.get_fancy_bits = node.get_fancy_bits
-        self.is_above = path.is_ancestor_of
         self.bounds = self.entry = self.body = None
         self.child_nodes = None
         self.children = []
@@ -95,8 +93,8 @@ class Branch(Group):
     @cython.cfunc
     @cython.inline
     def is_astray(self) -> Flag:
-        """Whether its path has left its parent. Another instance of its node may have taken its place."""
-        return self.parent is not None and not self.parent.is_above(self.path)
+        """Whether another path now leads from its parent to its node, which must still be a child there."""
+        return self.parent is not None and NodePath(self.parent.path, self.node) != self.path
 
     @cython.cfunc
     def is_unmoved(self) -> Flag:

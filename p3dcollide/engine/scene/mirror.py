@@ -26,7 +26,7 @@ COLLIDER_TAG = "p3dcollide"
 # Weak references to the mirrors of each root, by the key of its path.
 MIRRORS: dict[Any, list[Any]] = {}
 # How many colliders each step checks for an effect that was set above them with no other change.
-PATROLLED = cython.declare(Int, 8)
+PATROLLED = cython.declare(Int, 4)
 
 
 @cython.final
@@ -198,31 +198,31 @@ class Mirror:
 
     @cython.cfunc
     def match_children(self, branch: Branch, nodes: Any) -> None:
+        """Matches by path: flattening and instancing can put a new path to an old node in the same place."""
+        kept: Int = len(branch.children)
+        if kept > 0 and (nodes[:kept] != branch.child_nodes or branch.children[kept - 1].is_astray()):
+            kept = 0
+        children: list[Branch] = branch.children[:kept]
         known: dict[Any, Branch] = {}
-        old: Branch
-        for old in branch.children:
-            if old.is_astray():
-                self.cut(branch, old)
+        for index in range(kept, len(branch.children)):
+            known[branch.children[index].key] = branch.children[index]
+        for node in nodes[kept:]:
+            path = NodePath(branch.path, node)
+            child: Optional[Branch] = known.get(path.get_key())
+            if child is not None and child.node == node:
+                del known[child.key]
             else:
-                known[old.node] = old
-        children: list[Branch] = []
-        for node in nodes:
-            child: Optional[Branch] = known.pop(node, None)
-            if child is None:
-                child = Branch(branch, NodePath(branch.path, node), node)
+                child = Branch(branch, path, node)
                 self.branches[child.key] = child
                 child.body = self.roster.find_body(child.key)
                 self.has_grown = True
             children.append(child)
+        old: Branch
         for old in known.values():
-            self.cut(branch, old)
+            branch.count(-old.colliders)
+            self.drop(old)
         branch.children = children
         branch.child_nodes = nodes
-
-    @cython.cfunc
-    def cut(self, branch: Branch, child: Branch) -> None:
-        branch.count(-child.colliders)
-        self.drop(child)
 
     @cython.cfunc
     def identify(self, branch: Branch) -> None:
