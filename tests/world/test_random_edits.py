@@ -19,7 +19,9 @@ def walk(path, matrix=None):
     """Each path beneath one, with its matrix composed in float64."""
     for child in path.children:
         if not child.name.startswith("p3dcollide-"):
-            world = np.array(child.get_mat()) @ (np.eye(4) if matrix is None else matrix)
+            local = np.array(child.get_mat())
+            local[3, 3] = 1  # wrt_reparent_to can round it off one
+            world = local @ (np.eye(4) if matrix is None else matrix)
             yield child, world
             yield from walk(child, world)
 
