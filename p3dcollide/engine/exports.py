@@ -4,6 +4,7 @@ from .geometry.hull import convex_hull
 from .geometry.polygon import triangulate
 from .scene.arguments import read_array, read_number, read_path, read_triple
 from .scene.body_cores import BlockCore, BodyCore, CharacterCore, PushableCore
+from .scene.findings import least_move
 from .scene.layers import layers_meet, plain_layers, read_layers
 from .scene.links import Link, Record, link_of
 from .scene.mirror import COLLIDER_TAG, keep_in_worlds, tidy_mirrors
@@ -16,8 +17,10 @@ from .scene.pairwise import (
     nearest_point,
     sphere_pairs,
 )
+from .scene.probes import Prober
 from .scene.queries import WorldQueries
 from .scene.results import Blocked, Contact, Hit, Hits
+from .scene.shadow import Part
 from .scene.sketch import Outline, Painter
 from .spatial.settings import DEFAULT_ARC, Settings
 from .spatial.shapes import (
@@ -48,6 +51,8 @@ __all__ = [
     "Mesh",
     "Outline",
     "Painter",
+    "Part",
+    "Prober",
     "PushableCore",
     "Record",
     "Settings",
@@ -67,6 +72,7 @@ __all__ = [
     "hull_shape",
     "keep_in_worlds",
     "layers_meet",
+    "least_move",
     "link_of",
     "nearest_point",
     "plain_layers",

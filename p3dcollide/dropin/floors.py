@@ -1,0 +1,140 @@
+"""The handlers that keep a node on the ground."""
+
+from typing import TYPE_CHECKING
+
+from panda3d.core import ClockObject, CollisionPlane, LVector3f
+
+from .. import engine
+from ..colliders.options import Path
+from .entry import CollisionEntry
+from .physical import CollisionHandlerPhysical, up_axis
+from .spelling import accessors, flag
+
+if TYPE_CHECKING:
+    from .traverser import CollisionTraverser
+
+LEVEL = 0.001  # a height or speed under this is none
+
+
+class _GroundHandler(CollisionHandlerPhysical):
+    def __init__(self, max_velocity: float) -> None:
+        super().__init__()
+        self._offset = 0.0
+        self._reach = 1.0
+        self._max_velocity = max_velocity
+
+    get_offset, set_offset, offset = accessors("_offset", engine.read_number)
+    get_reach, set_reach, reach = accessors("_reach", engine.read_number)
+    get_max_velocity, set_max_velocity, max_velocity = accessors("_max_velocity", engine.read_number)
+
+    def _ground(
+        self, path: Path, entries: list[CollisionEntry]
+    ) -> tuple[CollisionEntry, float, list[CollisionEntry]]:
+        """The entry to stand on, how far up that would take the target, and all that are within reach.
+
+        It is the highest within reach; or, when everything is overhead, the lowest.
+        """
+        target, up = self._targets[path][0], up_axis()
+        heights = {entry: entry.get_surface_point(target)[up] for entry in entries}
+        near = [entry for entry in entries if heights[entry] < self._offset + self._reach]
+        near = near or [min(entries, key=heights.__getitem__)]
+        ground = max(near, key=heights.__getitem__)
+        return ground, heights[ground] + self._offset, near
+
+
+class CollisionHandlerFloor(_GroundHandler):
+    """Sets each target's height by the ground that its ray meets."""
+
+    def __init__(self) -> None:
+        super().__init__(0.0)
+
+    def _respond(
+        self,
+        path: Path,
+        blocking: list[CollisionEntry],
+        entries: list[CollisionEntry],
+        traverser: "CollisionTraverser",
+    ) -> list[CollisionEntry]:
+        if not blocking:
+            return []
+        ground, rise, _ = self._ground(path, blocking)
+        if abs(rise) >= LEVEL:
+            if rise < 0 and self._max_velocity:
+                rise = max(rise, -self._max_velocity * ClockObject.get_global_clock().dt)
+            self._shift(path, self._targets[path][0].get_mat().xform_vec(LVector3f.up() * rise))
+        return [ground]
+
+
+class CollisionHandlerGravity(_GroundHandler):
+    """Lets each target fall to the ground that its ray meets. They share one velocity."""
+
+    def __init__(self) -> None:
+        super().__init__(400.0)
+        self._gravity = 32.174
+        self._velocity = self._airborne_height = self._impact_velocity = 0.0
+        self._contact_normal = LVector3f()
+        self._legacy_mode = False
+
+    get_gravity, set_gravity, gravity = accessors("_gravity", engine.read_number)
+    get_velocity, set_velocity, velocity = accessors("_velocity", engine.read_number)
+    get_legacy_mode, set_legacy_mode, legacy_mode = accessors("_legacy_mode", flag)
+
+    def add_velocity(self, velocity: float) -> None:
+        self._velocity += engine.read_number(velocity, "velocity")
+
+    def get_airborne_height(self) -> float:
+        return self._airborne_height
+
+    def is_on_ground(self) -> bool:
+        return self._airborne_height == 0 and self._velocity == 0
+
+    def get_impact_velocity(self) -> float:
+        return self._impact_velocity
+
+    def get_contact_normal(self) -> LVector3f:
+        """The ground's normal, in the space of the from node."""
+        return LVector3f(self._contact_normal)
+
+    airborne_height = property(get_airborne_height)
+    on_ground = property(is_on_ground)
+    impact_velocity = property(get_impact_velocity)
+    contact_normal = property(get_contact_normal)
+
+    def _respond(
+        self,
+        path: Path,
+        blocking: list[CollisionEntry],
+        entries: list[CollisionEntry],
+        traverser: "CollisionTraverser",
+    ) -> list[CollisionEntry]:
+        if not blocking:
+            return entries
+        ground, rise, near = self._ground(path, blocking)
+        # A slope is wanted here, so a polygon's effective normal does not count.
+        solid = ground._into
+        self._contact_normal = ground._normal_in(
+            path, solid.get_normal() if isinstance(solid, CollisionPlane) else ground._normal
+        )
+        is_airborne = False
+        if self._velocity > 0 or abs(rise) >= LEVEL:
+            self._shift(path, LVector3f.up() * self._fall(rise))
+            is_airborne = self._airborne_height >= LEVEL or self._velocity >= LEVEL
+            if not is_airborne:
+                self._impact_velocity = self._velocity
+        if not is_airborne:
+            self._velocity = self._airborne_height = 0.0
+        if self._legacy_mode:
+            return [] if is_airborne else [ground]
+        return near
+
+    def _fall(self, rise: float) -> float:
+        """One frame's flight, which ends no lower than `rise`."""
+        dt = ClockObject.get_global_clock().dt
+        flight = (self._velocity - 0.5 * self._gravity * dt) * dt
+        self._velocity -= self._gravity * dt
+        if self._max_velocity > 0:
+            flight = max(flight, -self._max_velocity * dt)
+            self._velocity = max(self._velocity, -self._max_velocity)
+        move = rise + max(flight, 0) if rise > 0 else max(rise, flight)
+        self._airborne_height = move - rise
+        return move

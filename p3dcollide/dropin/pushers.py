@@ -1,0 +1,138 @@
+"""The handlers that keep a node out of walls."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from panda3d.core import CollisionPolygon, ConfigVariableBool, LVector3f
+
+from .. import engine
+from ..colliders.options import Path
+from .entry import CollisionEntry
+from .physical import CollisionHandlerPhysical, up_axis
+from .spelling import accessors, flag
+
+if TYPE_CHECKING:
+    from .traverser import CollisionTraverser
+
+ALIKE = 0.9  # two shoves whose directions agree by more than this count as one
+SLIDES = 12  # each meets one more surface
+NOISE = 1e-6  # of float32 coordinates, as a share of their size
+
+
+@dataclass
+class _Shove:
+    entry: CollisionEntry
+    direction: LVector3f
+    length: float
+    counts: bool = True
+
+
+class CollisionHandlerPusher(CollisionHandlerPhysical):
+    """Pushes each target out of whatever its from node overlaps."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._horizontal = ConfigVariableBool("pushers-horizontal").value
+
+    get_horizontal, set_horizontal, horizontal = accessors("_horizontal", flag)
+
+    def _respond(
+        self,
+        path: Path,
+        blocking: list[CollisionEntry],
+        entries: list[CollisionEntry],
+        traverser: "CollisionTraverser",
+    ) -> list[CollisionEntry]:
+        target = self._targets[path][0]
+        root: Any = traverser._root
+        inward = root.get_transform(target)
+        shoves: list[_Shove] = []
+        for entry in blocking:
+            overlap = entry.get_surface_point(target) - entry.get_interior_point(target)
+            if overlap.almost_equal(LVector3f.zero()):
+                continue
+            direction = inward.get_mat().xform_vec(entry.get_surface_normal(root))
+            if self._horizontal:
+                direction[up_axis()] = 0
+            shove = _Shove(entry, direction.normalized(), overlap.length())
+            for earlier in shoves:
+                if earlier.counts:
+                    _reconcile(earlier, shove)
+            shoves.append(shove)
+        if shoves:
+            total = sum((shove.direction * shove.length for shove in shoves if shove.counts), LVector3f())
+            self._shift(path, target.get_mat().xform_vec(total))
+        return entries
+
+
+def _reconcile(earlier: _Shove, later: _Shove) -> None:
+    """Of two shoves one way, the longer is enough. At an outer corner, the shorter is."""
+    shorter, longer = (earlier, later) if earlier.length < later.length else (later, earlier)
+    if earlier.direction.dot(later.direction) > ALIKE:
+        shorter.counts = False
+    elif _is_outer_corner(earlier.entry, later.entry):
+        longer.counts = False
+
+
+def _is_outer_corner(first: CollisionEntry, second: CollisionEntry) -> bool:
+    if first._into_path != second._into_path or first._into_path.node().is_geom_node():
+        return False
+    a, b = first.get_into(), second.get_into()
+    return (
+        isinstance(a, CollisionPolygon)
+        and isinstance(b, CollisionPolygon)
+        and a.dist_to_plane(b.get_collision_origin()) < 0
+        and b.dist_to_plane(a.get_collision_origin()) < 0
+    )
+
+
+class CollisionHandlerFluidPusher(CollisionHandlerPusher):
+    """Slides each target along what it meets on its way from its previous transform."""
+
+    def _respond(
+        self,
+        path: Path,
+        blocking: list[CollisionEntry],
+        entries: list[CollisionEntry],
+        traverser: "CollisionTraverser",
+    ) -> list[CollisionEntry]:
+        if not blocking:
+            return entries
+        root: Any = traverser._root
+        placing = path.get_transform(root)
+        noise = NOISE * (placing.get_pos().length() + 1)
+        # Both are offsets from where the game put it, in the root's space.
+        start, end = LVector3f(), LVector3f()
+        limits: list[tuple[LVector3f, float]] = []
+        for _ in range(SLIDES):
+            stops = [stop for entry in blocking if (stop := self._stop(entry, root, 4 * noise))]
+            if not stops:
+                break
+            _, depth, entry, normal = min(stops, key=lambda stop: stop[:2])
+            start = entry.get_contact_pos(root) - placing.get_mat().xform_point(entry._from.collision_origin)
+            limits.append((normal, end.dot(normal) + depth))
+            end = engine.least_move(limits, noise)
+            if end is None:
+                end = start
+                break
+            blocking = list(filter(self._blocks, traverser._sweep(path, start, end)))
+        else:
+            end = start
+        if end != LVector3f.zero():
+            self._shift(path, root.get_mat(self._targets[path][0].get_parent()).xform_vec(end))
+        return entries
+
+    def _stop(
+        self, entry: CollisionEntry, root: Path, noise: float
+    ) -> tuple[float, float, CollisionEntry, LVector3f] | None:
+        """When an entry stops its from node, and how far and which way that must give."""
+        depth = (entry.get_surface_point(root) - entry.get_interior_point(root)).length()
+        if not entry.has_contact_pos() or depth <= noise:
+            return None
+        normal = entry.get_surface_normal(root)
+        if self._horizontal:
+            normal[up_axis()] = 0
+            if normal.length() < 1e-3:
+                return None
+            depth /= normal.length()
+        return entry.get_t(), depth, entry, normal.normalized()

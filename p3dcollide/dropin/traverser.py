@@ -1,0 +1,223 @@
+"""CollisionTraverser: finds what each from node meets, and tells its handler."""
+
+import warnings
+from typing import Any
+
+from panda3d.core import (
+    CollisionBox,
+    CollisionCapsule,
+    CollisionLine,
+    CollisionNode,
+    CollisionParabola,
+    CollisionRay,
+    CollisionSegment,
+    CollisionSphere,
+    ConfigVariableBool,
+    LVector3f,
+    NodePath,
+)
+
+from .. import engine
+from ..colliders.options import Path
+from .entry import CollisionEntry
+from .handlers import CollisionHandler, collider_path, read_index
+from .reading import drop_unused_meshes, read_node, solid_parts
+from .spelling import Spelled, accessors, flag
+from .visualizer import CollisionVisualizer
+
+MOST_ROOTS = 256
+
+
+class _Mover:
+    """A from node."""
+
+    def __init__(self, path: Path, handler: CollisionHandler) -> None:
+        self.path = path
+        self.handler = handler
+        self.labels = (path, False), (path, True)  # what its entries know of it, unswept and swept
+        self.shapes: dict[Any, tuple[Any, list[engine.Part]]] = {}
+
+    def probe(self, prober: engine.Prober, is_fluid: bool, route: Any = None) -> None:
+        node: Any = self.path.node()
+        if not prober.aim(self.labels[is_fluid], self.path, node):
+            return
+        if route is not None:
+            prober.reroute(*route)
+        try:
+            for solid in node.get_solids():
+                kind = type(solid)
+                if kind is CollisionRay or kind is CollisionLine:
+                    prober.line(
+                        solid, solid.get_origin(), solid.get_direction(), False, kind is CollisionLine
+                    )
+                elif kind is CollisionSegment:
+                    prober.line(solid, solid.get_point_a(), solid.get_point_b(), True, False)
+                elif kind is CollisionParabola:
+                    prober.arc(solid, solid.get_parabola(), solid.get_t1(), solid.get_t2())
+                else:
+                    for part in self.parts(node, solid):
+                        prober.volume(solid, part, solid.get_collision_origin())
+        except ValueError as error:
+            raise ValueError(f"collider {node.name!r} has a solid that cannot be used: {error}") from None
+
+    def parts(self, node: CollisionNode, solid: Any) -> list[engine.Part]:
+        bounds = solid.get_bounds()  # a new object after each edit
+        kept = self.shapes.get(solid)
+        if kept is None or kept[0] != bounds:
+            if len(self.shapes) > 2 * node.get_num_solids():
+                self.shapes.clear()
+            can_move = type(solid) in (CollisionSphere, CollisionCapsule, CollisionBox)
+            kept = self.shapes[solid] = bounds, solid_parts(solid, None, 0) if can_move else []
+            if not can_move:
+                message = (
+                    f"a {type(solid).__name__} cannot be a from solid, so the one in {self.path} is left out"
+                )
+                warnings.warn(message, RuntimeWarning, stacklevel=4)
+        return kept[1]
+
+    def __reduce__(self) -> Any:
+        return _Mover, (self.path, self.handler)
+
+
+class CollisionTraverser(Spelled):
+    """Stands in for Panda3D's class of this name, and works on the same nodes and solids."""
+
+    def __init__(self, name: str = "ctrav") -> None:
+        self.name = name
+        self._respect_prev_transform = ConfigVariableBool("respect-prev-transform").value
+        self._movers: dict[Path, _Mover] = {}
+        self._handlers: list[CollisionHandler] | None = None
+        self._probers: dict[Path, engine.Prober] = {}  # by root, the latest last
+        self._root: Path | None = None
+        self._prober: Any = None
+        self._visualizer: CollisionVisualizer | None = None
+
+    get_respect_prev_transform, set_respect_prev_transform, respect_prev_transform = accessors(
+        "_respect_prev_transform", flag
+    )
+
+    def get_name(self) -> str:
+        return self.name
+
+    def set_name(self, name: str) -> None:
+        self.name = name
+
+    def has_name(self) -> bool:
+        return bool(self.name)
+
+    def clear_name(self) -> None:
+        self.name = ""
+
+    def add_collider(self, collider: Path, handler: CollisionHandler) -> None:
+        """Makes a CollisionNode a from node, or gives it another handler."""
+        path = collider_path(collider)
+        if not isinstance(handler, CollisionHandler):
+            kind = type(handler)
+            raise TypeError(
+                f"handler must be one of p3dcollide.dropin's handlers, not {kind.__module__}.{kind.__name__}"
+            )
+        self._movers[path] = _Mover(path, handler)
+        self._handlers = None
+
+    def remove_collider(self, collider: Path) -> bool:
+        self._handlers = None
+        return self._movers.pop(collider, None) is not None
+
+    def has_collider(self, collider: Path) -> bool:
+        return collider in self._movers
+
+    def get_num_colliders(self) -> int:
+        return len(self._movers)
+
+    def get_collider(self, n: int) -> Path:
+        return NodePath(read_index(list(self._movers), n))
+
+    def get_colliders(self) -> tuple[Path, ...]:
+        return tuple(NodePath(path) for path in self._movers)
+
+    colliders = property(get_colliders)
+
+    def get_handler(self, collider: Path) -> CollisionHandler | None:
+        return self._movers[collider].handler if collider in self._movers else None
+
+    def clear_colliders(self) -> None:
+        self._movers.clear()
+        self._handlers = None
+
+    def traverse(self, root: Path) -> None:
+        """Tests each from node against everything at and beneath `root`, then lets the handlers act."""
+        if self._root is None or root != self._root:
+            self._choose(root)
+        handlers = self._handlers
+        if handlers is None:
+            handlers = self._handlers = list(dict.fromkeys(mover.handler for mover in self._movers.values()))
+        movers: Any = self._movers.values()
+        if len(movers) > 1:
+            movers = sorted(movers, key=lambda mover: mover.path.node().get_collider_sort())
+        prober, is_fluid = self._prober, self._respect_prev_transform
+        prober.begin(is_fluid)
+        for mover in movers:
+            mover.probe(prober, is_fluid)
+        entries = prober.finish()
+        if self._visualizer is not None:
+            self._visualizer.draw(entries)
+        if len(handlers) == 1:
+            handlers[0]._handle(entries, self)
+            return
+        shares: dict[CollisionHandler, list[CollisionEntry]] = {handler: [] for handler in handlers}
+        for entry in entries:
+            shares[self._movers[entry._mover[0]].handler].append(entry)
+        for handler, share in shares.items():
+            handler._handle(share, self)
+
+    def _choose(self, root: Path) -> None:
+        root = NodePath(engine.read_path(root, "root"))
+        prober = self._probers.pop(root, None)
+        if prober is None:
+            # A scene that no from node is in any more would otherwise be kept alive.
+            tops = {path.get_top() for path in self._movers}
+            recent = list(self._probers.items())[-MOST_ROOTS:]
+            self._probers = {other: kept for other, kept in recent if other.get_top() in tops}
+            drop_unused_meshes()
+            prober = engine.Prober(root, read_node, CollisionEntry)
+        self._root, self._prober = root, prober
+        self._probers[root] = prober
+
+    def _sweep(self, path: Path, start: LVector3f, end: LVector3f) -> list[CollisionEntry]:
+        """What a from node would meet between two offsets from its place, in the root's space."""
+        self._movers[path].probe(self._prober, True, (start, end))
+        entries: list[CollisionEntry] = self._prober.finish()
+        return entries
+
+    def show_collisions(self, root: Path) -> CollisionVisualizer:
+        """Draws each traversal's points and normals in a new node under `root`, and returns that node."""
+        engine.read_path(root, "root")
+        self.hide_collisions()
+        self._visualizer = CollisionVisualizer(root)
+        return self._visualizer
+
+    def hide_collisions(self) -> None:
+        if self._visualizer is not None:
+            self._visualizer.remove()
+            self._visualizer = None
+
+    def has_recorder(self) -> bool:
+        return self._visualizer is not None
+
+    def get_recorder(self) -> CollisionVisualizer | None:
+        return self._visualizer
+
+    def clear_recorder(self) -> None:
+        self.hide_collisions()
+
+    recorder = property(get_recorder)
+
+    def __getstate__(self) -> dict[str, Any]:
+        fresh: dict[str, Any] = {"_probers": {}, "_root": None, "_prober": None, "_visualizer": None}
+        return vars(self) | fresh | {"_movers": list(self._movers.values())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _movers={mover.path: mover for mover in state["_movers"]})
+
+    def __repr__(self) -> str:
+        return f"<CollisionTraverser {self.name!r}, {len(self._movers)} colliders>"
