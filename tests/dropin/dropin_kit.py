@@ -1,7 +1,7 @@
 """Scenes for both systems, and ways to compare what they find."""
 
 import numpy as np
-from direct.showbase.EventManagerGlobal import eventMgr
+from direct.showbase.EventManager import EventManager
 from direct.showbase.MessengerGlobal import messenger
 from panda3d import core
 from panda3d.core import BitMask32, CardMaker, CollisionNode, CollisionPolygon, Filename, Loader, LPoint3f
@@ -113,7 +113,7 @@ def delivered():
 
     messenger.send = listen
     try:
-        eventMgr.doEvents()
+        EventManager(core.EventQueue.get_global_event_queue()).doEvents()
     finally:
         del messenger.send
     return heard

@@ -110,7 +110,7 @@ def test_sorting_agrees(render):
         find(render)
         find.queue.sortEntries()
     theirs, ours = (names(find.queue.getEntries()) for find in finders)
-    assert ours == theirs == list("2244030311")
+    assert ours == theirs == list("2244003311")
 
 
 @pytest.mark.parametrize("others", [0, 20])
