@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -190,7 +189,7 @@ class _Courier:
         if not messenger.is_accepting(_CARRIER, self):
             messenger.accept(_CARRIER, self, self.deliver)
         event = Event(_CARRIER)
-        event.add_parameter(EventParameter(PythonCallbackObject(partial(messenger.send, name, [entry]))))
+        event.add_parameter(EventParameter(PythonCallbackObject(lambda: messenger.send(name, [entry]))))
         EventQueue.get_global_event_queue().queue_event(event)
 
     def deliver(self, parcel: Any) -> None:

@@ -328,32 +328,14 @@ def test_a_ball_in_the_real_maze(render, data_folder, thorough):
     ball = render.attach_new_node("ball")
     paths = mover(ball, CollisionSphere(0, 0, 0, 0.4), mask=1), mover(ball, CollisionRay(0, 0, 10, 0, 0, -1), mask=2)
     finders, random = [Finder(system, *paths) for system in SYSTEMS], np.random.default_rng(0)
-    seen, count, same = set(), 0, 0
+    seen = set()
     for _ in range(5000 if thorough else 500):
         maze.set_hpr(0, *random.uniform(-10, 10, 2))
         ball.set_pos(maze, *random.uniform(-4.5, 4.5, 2), 0.4)
-        theirs, ours = ({(e.from_solid, e.into_solid): e for e in find(render)} for find in finders)
-        assert ours.keys() <= theirs.keys()
-        for pair, entry in theirs.items():
-            count += 1
-            if pair in ours:
-                # Near a polygon's corner the built-in depth is too great, so it is only an upper bound.
-                assert_same([entry], [ours[pair]], render, interior=False)
-                sunk = entry.get_interior_point(render) - ours[pair].get_interior_point(render)
-                assert sunk.dot(entry.get_surface_normal(render)) < 2e-3
-                same += sunk.length() < 2e-3
-            else:
-                assert outline_gap(entry.into_solid, ball.get_pos(entry.into_node_path)) > 0.4 - 1e-4
-        seen |= set(names(ours.values()))
+        theirs, ours = (find(render) for find in finders)
+        assert_same(theirs, ours, render)
+        seen |= set(names(ours))
     assert {"wall_collide", "ground_collide"} < seen
-    assert same > 0.8 * count
-
-
-def outline_gap(solid, point):
-    starts = np.array(solid.points) - point
-    edges = np.roll(starts, -1, axis=0) - starts
-    shares = np.clip(-(starts * edges).sum(axis=1) / (edges * edges).sum(axis=1), 0, 1)
-    return np.linalg.norm(starts + edges * shares[:, None], axis=1).min()
 
 
 def test_under_a_real_showbase():

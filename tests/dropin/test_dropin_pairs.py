@@ -50,7 +50,7 @@ FROM = {
 AGREEING = [
     *[(a, b) for a in ("ray", "line") for b in INTO],
     *[("segment", b) for b in ("sphere", "capsule", "polygon", "inverse", "visible")],
-    *[("sphere", b) for b in ("sphere", "capsule", "plane", "inverse")],
+    *[("sphere", b) for b in INTO if b != "box"],
     *[("capsule", b) for b in ("sphere", "capsule", "inverse")],
     ("box", "inverse"),
     ("parabola", "polygon"),
@@ -84,21 +84,6 @@ def test_random_pairs_agree_with_the_built_in_system(first, second, thorough):
         assert_same(theirs, ours, root, tolerance=2e-3 * reach)
         hits += len(ours)
     assert hits > count / 20
-
-
-@pytest.mark.parametrize("second", ["polygon", "visible"])
-def test_a_sphere_agrees_on_faces_and_edges(second):
-    random, hits = np.random.default_rng(3), 0
-    for root, path, target in random_pairs("sphere", second, 150):
-        # In front, and away from the corners, where the built-in distance is only rough.
-        path.node().set_solid(0, CollisionSphere(0, 0, 0, 0.3))
-        path.set_pos(target, random.uniform(-2, 2), random.uniform(-0.2, 0.2), random.uniform(0, 0.4))
-        if second == "visible":
-            path.set_x(target, path.get_x(target) / 4)
-        theirs, ours = (found(root, path, system=system) for system in SYSTEMS)
-        assert_same(theirs, ours, root)
-        hits += len(ours)
-    assert hits > 30
 
 
 def signed_distance(solid, point):
@@ -200,9 +185,6 @@ DIFFERENCES = {
     ),
     "box over a sphere's centre": (
         CollisionBox((0, 0, 0.3), 1, 1, 0.5), CollisionSphere(0, 0, 0, 1), 1, ((0, 0, 1), UP, 1.2),
-    ),
-    "sphere behind a polygon's edge": (
-        CollisionSphere(0.3, 0.3, -0.4, 0.5), polygon((-2, -2, 0), (2, -2, 0), (-2, 2, 0)), 1, None,
     ),
     "segment through a box": (CollisionSegment(0, 0, 3, 0, 0, -4), UNIT_BOX(), 1, ((0, 0, 1), UP, 2)),
     "parabola into box": (arc((0, 0, -1), (0.2, 0, 0), (0, 0, 5)), UNIT_BOX(), 1, ((0.4, 0, 1), UP, 0)),

@@ -297,7 +297,8 @@ def test_the_list_of_colliders_and_pickling(render):
     find.queue.clear_entries()
     copy = pickle.loads(pickle.dumps(traverser))
     path = copy.get_collider(0)
-    copy.traverse(path.get_top())
+    path.reparent_to(render)
+    copy.traverse(render)
     assert names(copy.get_handler(path).entries) == ["into"]
 
 
