@@ -90,6 +90,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         heading = f"[{number}/{len(rows)}] {row.name}"
         if not (sys.stderr.isatty() or sys.stdout.isatty()):
             print(heading, file=sys.stderr, flush=True)
+        if row.lacking:
+            label = row.title if options.markdown else row.name
+            show((label, "", "", "", "", "", f"skipped: {row.lacking}"), options.markdown)
+            continue
         rounds = ROUNDS_ALONE if row.alone else ROUNDS
         try:
             times = measure(row, rounds, SECONDS / rounds, partial(show_progress, heading))

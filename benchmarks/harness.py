@@ -75,6 +75,7 @@ class Row:
     # Sets up afresh for each turn. Panda3D's garbage collection visits every live scene's transforms.
     alone: bool = False
     limit: Limit | None = None
+    lacking: str = ""  # what it needs and has not got, in which case it is skipped
 
 
 @dataclass

@@ -15,6 +15,8 @@ FAMILIES = {row.name.split("/")[0]: row for row in ROWS}
 
 
 def run(row):
+    if row.lacking:
+        pytest.skip(row.lacking)
     if not any(peer.installed and peer.compared for peer in row.peers):
         pytest.skip("its peer is not installed")
     return measure(row, rounds=1, turn_seconds=0)

@@ -70,10 +70,12 @@ class CollisionEntry(Spelled):
         return solid
 
     def get_from_node(self) -> PandaNode:
-        return self._mover[0].node()
+        node: PandaNode = self._mover[0].node()
+        return node
 
     def get_into_node(self) -> PandaNode:
-        return self._into_path.node()
+        node: PandaNode = self._into_path.node()
+        return node
 
     # Copies, since games call remove_node() on them.
     def get_from_node_path(self) -> Path:
@@ -176,7 +178,9 @@ class CollisionEntry(Spelled):
         return result
 
     def _normal_in(self, space: Path, normal: Any) -> LVector3f:
-        return self._into_path.get_transform(space).get_mat().xform_vec_general(normal).normalized()
+        result = LVector3f(*normal)
+        self._into_path.get_transform(space).get_mat().xform_vec_general_in_place(result)
+        return result.normalized()
 
     def _is_into_tangible(self) -> bool:
         return type(self._into) is tuple or bool(self._into.is_tangible())

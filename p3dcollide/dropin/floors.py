@@ -39,7 +39,8 @@ class _GroundHandler(CollisionHandlerPhysical):
         near = [entry for entry in entries if heights[entry] < self._offset + self._reach]
         near = near or [min(entries, key=heights.__getitem__)]
         ground = max(near, key=heights.__getitem__)
-        return ground, heights[ground] + self._offset, near
+        # Heights are in the target's own units, but it moves in its parent's.
+        return ground, (heights[ground] + self._offset) * target.get_mat().get_row3(up).length(), near
 
 
 class CollisionHandlerFloor(_GroundHandler):
@@ -61,7 +62,7 @@ class CollisionHandlerFloor(_GroundHandler):
         if abs(rise) >= LEVEL:
             if rise < 0 and self._max_velocity:
                 rise = max(rise, -self._max_velocity * ClockObject.get_global_clock().dt)
-            self._shift(path, self._targets[path][0].get_mat().xform_vec(LVector3f.up() * rise))
+            self._shift(path, LVector3f.up() * rise)
         return [ground]
 
 

@@ -161,7 +161,7 @@ def _event_name(pattern: str, entry: CollisionEntry) -> str:
     pieces = _FIELD.split(pattern)
     name: str = pieces[0]
     for at in range(1, len(pieces), 3):
-        key, (side, what) = pieces[at] or "", pieces[at + 1]
+        key, side, what = pieces[at] or "", pieces[at + 1][0], pieces[at + 1][1]
         path = entry._mover[0] if side == "f" else entry._into_path
         if what == "n":
             name += path.get_name()
@@ -186,8 +186,9 @@ class _Courier:
     def post(self, name: str, entry: CollisionEntry) -> None:
         from direct.showbase.MessengerGlobal import messenger
 
-        if not messenger.is_accepting(_CARRIER, self):
-            messenger.accept(_CARRIER, self, self.deliver)
+        listener: Any = self
+        if not messenger.is_accepting(_CARRIER, listener):
+            messenger.accept(_CARRIER, listener, self.deliver)
         event = Event(_CARRIER)
         event.add_parameter(EventParameter(PythonCallbackObject(lambda: messenger.send(name, [entry]))))
         EventQueue.get_global_event_queue().queue_event(event)

@@ -109,7 +109,8 @@ class CollisionHandlerFluidPusher(CollisionHandlerPusher):
             if not stops:
                 break
             _, depth, entry, normal = min(stops, key=lambda stop: stop[:2])
-            start = entry.get_contact_pos(root) - placing.get_mat().xform_point(entry._from.collision_origin)
+            origin = placing.get_mat().xform_point(entry._from.collision_origin)
+            start = LVector3f(entry.get_contact_pos(root) - origin)
             limits.append((normal, end.dot(normal) + depth))
             end = engine.least_move(limits, noise)
             if end is None:

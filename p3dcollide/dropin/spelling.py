@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 
 def accessors(attribute: str, check: Callable[[Any, str], Any]) -> tuple[Any, Any, Any]:
-    """The getter, setter and property of an option."""
+    """The getter, setter of an option."""
 
     def getter(self: Any) -> Any:
         return getattr(self, attribute)
@@ -22,7 +22,7 @@ def flag(value: Any, name: str) -> bool:
 
 
 class Spelled:
-    """Gives each public method and property of this package's classes its camelCase name too."""
+    """Gives each public method of this package's classes its camelCase name too."""
 
     __slots__ = ()
 
@@ -31,7 +31,7 @@ class Spelled:
         if not cls.__module__.startswith(__name__.rpartition(".")[0]):
             return
         for name, method in list(vars(cls).items()):
-            if (isfunction(method) or isinstance(method, property)) and not name.startswith("_"):
+            if isfunction(method) and not name.startswith("_"):
                 first, *others = name.split("_")
                 setattr(cls, first + "".join(map(str.capitalize, others)), method)
 

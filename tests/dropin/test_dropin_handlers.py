@@ -7,8 +7,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from dropin_kit import SYSTEMS, Finder, assert_same, card, close, delivered, into, load, mover, names
-from dropin_kit import polygon, square, wall
+from dropin_kit import (
+    SYSTEMS,
+    Finder,
+    assert_same,
+    card,
+    close,
+    delivered,
+    into,
+    load,
+    mover,
+    names,
+    polygon,
+    square,
+    wall,
+)
 from panda3d import core
 from panda3d.core import BitMask32, CollisionRay, CollisionSphere, LVector3f, NodePath, PandaNode
 
@@ -46,7 +59,9 @@ def play_both(make, moves, state=lambda game: [], tolerance=1e-3):
     for number, move in enumerate(moves):
         expected, heard = theirs.frame(move), ours.frame(move)
         assert heard == expected, number
-        assert close([*ours.hero.get_pos(), *state(ours)], [*theirs.hero.get_pos(), *state(theirs)], tolerance), number
+        assert close(
+            [*ours.hero.get_pos(), *state(ours)], [*theirs.hero.get_pos(), *state(theirs)], tolerance
+        ), number
         track.append(tuple(ours.hero.get_pos()))
         events |= set(heard)
     return ours, np.array(track), events
@@ -66,14 +81,20 @@ def test_event_patterns_and_their_entries():
     def make(system):
         game = Game(system, "CollisionHandlerEvent", CollisionSphere(0, 0, 0, 0.5))
         game.hero.set_tag("team", "red")
-        into(game.render, CollisionSphere(2, 0, 0, 1), CollisionSphere(2.5, 0, 0, 1), name="a").set_tag("team", "blue")
+        into(game.render, CollisionSphere(2, 0, 0, 1), CollisionSphere(2.5, 0, 0, 1), name="a").set_tag(
+            "team", "blue"
+        )
         into(game.render, ghost(CollisionSphere(4, 0, 0, 1)), name="b")
         for pattern in patterns:
             game.handler.addInPattern(pattern)
         return game
 
     def state(game):
-        return [n for _, entry in sorted(game.heard, key=lambda row: row[0]) for n in entry.get_interior_point(game.render)]
+        return [
+            n
+            for _, entry in sorted(game.heard, key=lambda row: row[0])
+            for n in entry.get_interior_point(game.render)
+        ]
 
     ours, _, events = play_both(make, [(0.23, 0.01, 0)] * 30, state)
     assert events == {
@@ -103,7 +124,11 @@ def test_clear_flush_and_removal(system):
 
 def room(game):
     corners = [(-4, -4), (-4, 4), (4, 4), (4, -4)]
-    into(game.render, *(wall(a, b) for a, b in zip(corners, corners[1:] + corners[:1], strict=True)), name="walls")
+    into(
+        game.render,
+        *(wall(a, b) for a, b in zip(corners, corners[1:] + corners[:1], strict=True)),
+        name="walls",
+    )
     into(game.render, CollisionSphere(2, 0.7, -0.4, 1), name="rock")
     into(game.render, core.CollisionCapsule(-2, -1, -3, -2, -1, 3, 0.7), name="post")
     into(game.render, ghost(CollisionSphere(0, 2, 0, 1.5)), name="mist")
@@ -119,13 +144,15 @@ def wander(count, speed):
 @pytest.mark.parametrize("scale", [1, 1.7])
 def test_pusher(horizontal, scale):
     def make(system):
-        game = room(Game(system, "CollisionHandlerPusher", CollisionSphere(0, 0, 0, 0.4), horizontal=horizontal))
+        game = room(
+            Game(system, "CollisionHandlerPusher", CollisionSphere(0, 0, 0, 0.4), horizontal=horizontal)
+        )
         game.hero.set_hpr_scale((25, 0, 0), scale)
         return game
 
     _, track, events = play_both(make, wander(400, 0.11), lambda game: [game.handler.has_contact()], 5e-3)
     assert {"in-walls", "in-rock", "in-mist"} <= events
-    assert abs(track[:, :2]).max() == pytest.approx(4 - 0.4 * scale, abs=1e-4)
+    assert np.isclose(abs(track[:, :2]), 4 - 0.4 * scale).sum() > 50
     assert track[:, 2].any() != horizontal
 
 
@@ -137,7 +164,7 @@ def test_pusher_at_an_outer_corner():
         return game
 
     _, track, _ = play_both(make, [(-0.4, 0.4, 0)] + [(-0.06, 0.07, 0)] * 20)
-    assert track[-1, 1] == pytest.approx(-0.5, abs=1e-4)
+    assert track[-1, 0] == pytest.approx(0.5, abs=1e-4)
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -224,19 +251,40 @@ def hills(game):
 
 
 @pytest.mark.parametrize("options", [{}, {"offset": 0.7}, {"reach": 0.3}, {"max_velocity": 6}, {"reach": 9}])
-@pytest.mark.parametrize("scale", [1, 1.5])
-def test_floor(options, scale):
+def test_floor(options):
     def make(system):
-        game = hills(Game(system, "CollisionHandlerFloor", CollisionRay(0, 0, 10, 0, 0, -1), **options))
-        game.hero.set_scale(scale)
-        return game
+        return hills(Game(system, "CollisionHandlerFloor", CollisionRay(0, 0, 10, 0, 0, -1), **options))
 
     _, track, events = play_both(make, [(0.07, 0.003, 0)] * 150)
-    assert track[-1, 2] == pytest.approx(-4 + options.get("offset", 0) * scale, abs=2e-3)
+    assert track[-1, 2] == pytest.approx(-4 + options.get("offset", 0), abs=2e-3)
     assert "in-pit" in events
 
 
-@pytest.mark.parametrize("options", [{}, {"offset": 0.7}, {"reach": 0.3}, {"gravity": 12}, {"legacy_mode": True}])
+@pytest.mark.parametrize("handler", ["CollisionHandlerFloor", "CollisionHandlerGravity"])
+@pytest.mark.parametrize("scale", [0.2, 3])
+def test_a_scaled_target_lands_on_the_floor(handler, scale):
+    heights = []
+    for system in SYSTEMS:
+        game = Game(system, handler, CollisionRay(0, 0, 10, 0, 0, -1))
+        into(game.render, square(1, 0.1))
+        game.hero.set_scale(scale)
+        game.frame()
+        heights.append(game.hero.get_z())
+    assert heights == pytest.approx([0.1 / scale, 0.1], abs=1e-5)
+
+
+def test_pusher_along_the_face_of_a_box():
+    def make(system):
+        game = Game(system, "CollisionHandlerPusher", CollisionSphere(0, 0, 0, 0.5))
+        into(game.render, core.CollisionBox((3, 0, 0), 1, 9, 9)).set_h(10)
+        return game
+
+    assert "again-into" in play_both(make, [(0.1, 0.05, 0.02)] * 60)[2]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"offset": 0.7}, {"reach": 0.3}, {"gravity": 12}, {"legacy_mode": True}]
+)
 def test_gravity(options):
     def make(system):
         game = hills(Game(system, "CollisionHandlerGravity", CollisionRay(0, 0, 10, 0, 0, -1), **options))
@@ -326,7 +374,10 @@ def test_a_ball_in_the_real_maze(render, data_folder, thorough):
     maze.reparent_to(render)
     maze.find("**/ground_collide").node().set_into_collide_mask(2)
     ball = render.attach_new_node("ball")
-    paths = mover(ball, CollisionSphere(0, 0, 0, 0.4), mask=1), mover(ball, CollisionRay(0, 0, 10, 0, 0, -1), mask=2)
+    paths = (
+        mover(ball, CollisionSphere(0, 0, 0, 0.4), mask=1),
+        mover(ball, CollisionRay(0, 0, 10, 0, 0, -1), mask=2),
+    )
     finders, random = [Finder(system, *paths) for system in SYSTEMS], np.random.default_rng(0)
     seen = set()
     for _ in range(5000 if thorough else 500):

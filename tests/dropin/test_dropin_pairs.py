@@ -2,7 +2,20 @@
 
 import numpy as np
 import pytest
-from dropin_kit import SYSTEMS, Finder, assert_same, card, close, depth, figures, found, into, mover, polygon, square
+from dropin_kit import (
+    SYSTEMS,
+    Finder,
+    assert_same,
+    card,
+    close,
+    depth,
+    figures,
+    found,
+    into,
+    mover,
+    polygon,
+    square,
+)
 from panda3d import core
 from panda3d.core import (
     CollisionBox,
@@ -94,7 +107,10 @@ def signed_distance(solid, point):
         return -gap if isinstance(solid, CollisionInvSphere) else gap
     if isinstance(solid, CollisionCapsule):
         a, stem = np.array(solid.point_a), np.array(solid.point_b - solid.point_a)
-        return np.linalg.norm(point - a - stem * np.clip((point - a) @ stem / (stem @ stem), 0, 1)) - solid.radius
+        return (
+            np.linalg.norm(point - a - stem * np.clip((point - a) @ stem / (stem @ stem), 0, 1))
+            - solid.radius
+        )
     if isinstance(solid, CollisionBox):
         out = abs(point - solid.center) - np.array(solid.dimensions) / 2
         return np.linalg.norm(np.maximum(out, 0)) + min(out.max(), 0)
@@ -194,9 +210,13 @@ DIFFERENCES = {
     "parabola in an inverse sphere": (
         arc((0, 0, -1), (0, 0, 0), (0, 0, 0)), CollisionInvSphere(0, 0, 0, 4), 1, ((0, 0, -4), UP, 0),
     ),
-    "slanting ray into a floor mesh": (CollisionRay(-1, 1, 2.5, 1, 0, -1), floor_mesh(), 1, ((1, 1, 0.5), SLOPE, 0)),
+    "slanting ray into a floor mesh": (
+        CollisionRay(-1, 1, 2.5, 1, 0, -1), floor_mesh(), 1, ((1, 1, 0.5), SLOPE, 0),
+    ),
     "ray under a floor mesh": (CollisionRay(1, 0.5, -3, 0, 0, -1), floor_mesh(), 1, None),
-    "sphere into a floor mesh": (CollisionSphere(tuple(SLOPE * 0.3), 0.5), floor_mesh(), 1, ((0, 0, 0), SLOPE, 0.2)),
+    "sphere into a floor mesh": (
+        CollisionSphere(tuple(SLOPE * 0.3), 0.5), floor_mesh(), 1, ((0, 0, 0), SLOPE, 0.2),
+    ),
 }  # fmt: skip
 
 
@@ -263,7 +283,11 @@ def test_a_swept_sphere_agrees(render, second):
 @pytest.mark.parametrize("second", [UNIT_BOX(), CollisionCapsule(-2, 0, 0, 2, 0, 0, 1), square(2, 1)])
 @pytest.mark.parametrize(
     "first",
-    [CollisionSphere(0, 0, 0, 0.5), CollisionBox((0, 0, 0), 0.5, 0.5, 0.5), CollisionCapsule(0, 0, 0, 0, 0, 0, 0.5)],
+    [
+        CollisionSphere(0, 0, 0, 0.5),
+        CollisionBox((0, 0, 0), 0.5, 0.5, 0.5),
+        CollisionCapsule(0, 0, 0, 0, 0, 0, 0.5),
+    ],
 )
 @pytest.mark.parametrize("who", ["from", "into"])
 def test_nothing_swept_passes_through(render, first, second, who):

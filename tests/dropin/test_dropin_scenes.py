@@ -181,7 +181,9 @@ def test_nodes_that_choose_a_child(render, kind):
 def test_a_node_beneath_a_joint_follows_it(render):
     character = core.Character("body")
     bundle = character.get_bundle(0)
-    core.CharacterJoint(character, bundle, core.PartGroup(bundle, "skeleton"), "hand", core.LMatrix4f.ident_mat())
+    core.CharacterJoint(
+        character, bundle, core.PartGroup(bundle, "skeleton"), "hand", core.LMatrix4f.ident_mat()
+    )
     body = render.attach_new_node(character)
     hand, control = body.attach_new_node("hand"), core.ModelNode("control")
     bundle.find_child("hand").add_net_transform(hand.node())
@@ -266,6 +268,7 @@ def test_every_method_and_property_is_there_in_both_spellings(name):
 
     bases = [kind for kind in getattr(core, name).__mro__ if kind.__name__.startswith("Collision")]
     wanted = {word for kind in bases for word in vars(kind) if not word.startswith(("_", "Dtool"))}
+    wanted -= {"respect_preV_transform"}  # a misprint, beside the right name
     missing = wanted - set(dir(getattr(dropin, name)))
     assert {plain(word) for word in missing} <= set(map(plain, ABSENT))
 
@@ -303,7 +306,11 @@ def test_the_list_of_colliders_and_pickling(render):
 
 
 def test_bad_input(render):
-    traverser, queue, path = dropin.CollisionTraverser(), dropin.CollisionHandlerQueue(), mover(render, down())
+    traverser, queue, path = (
+        dropin.CollisionTraverser(),
+        dropin.CollisionHandlerQueue(),
+        mover(render, down()),
+    )
     for call, error, words in [
         (lambda: traverser.add_collider(render, queue), TypeError, "CollisionNode"),
         (lambda: traverser.add_collider(NodePath(), queue), ValueError, "collider is an empty"),

@@ -259,13 +259,12 @@ class Shadow:
         ):
             known: dict[Any, Twin] = {}
             for child in twin.children:
-                if child.branch.is_astray():
-                    self.forget(child)
-                else:
-                    known[child.branch.node] = child
+                known[child.branch.key, child.branch.node] = child
             twin.children = []
             for node in nodes:
-                child = known.pop(node) if node in known else Twin(twin, NodePath(branch.path, node), node)
+                path = NodePath(branch.path, node)
+                key = path.get_key(), node
+                child = known.pop(key) if key in known else Twin(twin, path, node)
                 child.place = len(twin.children)
                 twin.children.append(child)
             for child in known.values():
