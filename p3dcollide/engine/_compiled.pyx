@@ -9,6 +9,9 @@ ctypedef Py_ssize_t Int
 ctypedef unsigned long long Bits
 ctypedef bint Flag
 ctypedef (double, double, double) Vec
+ctypedef float Single
+ctypedef (float, float, float) Corner
+ctypedef float[4] Lanes
 ctypedef (Vec, Vec) Box
 ctypedef (Vec, Vec, Vec, Vec) Pose
 ctypedef double[::1] Floats

@@ -1,16 +1,20 @@
-"""The one tree traversal: an iterator over leaves, nearest first, under a limit that may shrink."""
+"""The one tree traversal: an iterator over leaves, nearest first, under a limit that may shrink.
+
+It works in float32, so that the C compiler tests a node's four boxes in one go. Every rounding is
+outward: it may give a leaf too many, never one too few.
+"""
 
 import cython
 
 if not cython.compiled:
     from math import fabs
 
-    from ..aliases import Box, Flag, Floats, Int, Ints, Vec
+    from ..aliases import Box, Corner, Flag, Int, Ints, Lanes, Single, Singles, Vec
     from ..geometry.buffers import new_buffer
-    from ..geometry.tolerances import INF, ROUNDING, TOUCH_CURVED, UNBOUNDED
-    from ..geometry.vec import ZERO, add, dot, highest, magnitude, scaled, splat, sub
+    from ..geometry.tolerances import ROUNDING, SINGLE_NOISE, SINGLE_STEP, TOUCH_CURVED, UNBOUNDED
+    from ..geometry.vec import ZERO, absolute, add, along, magnitude, splat, sub, times
     from .builder import DEEPEST
-    from .tree import EMPTY, Tree
+    from .tree import EMPTY, Tree, rounded_out
 
 
 @cython.cfunc
@@ -18,7 +22,21 @@ if not cython.compiled:
 @cython.exceptval(check=False)
 def reciprocal(value: float) -> float:
     """Never infinite, so that multiplying by zero gives no NaN."""
-    return 1.0 / value if fabs(value) > 1e-100 else 1e100
+    return 1.0 / value if fabs(value) * UNBOUNDED > 1.0 else UNBOUNDED
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def larger(a: Single, b: Single) -> Single:
+    return a if a > b else b
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def smaller(a: Single, b: Single) -> Single:
+    return a if a < b else b
 
 
 @cython.final
@@ -29,150 +47,179 @@ class Cursor:
     tree: Tree
     casting: Flag
     # The box's two corners. In a cast, `front` is the one that arrives first along each axis.
-    front: Vec
-    back: Vec
-    factors: Vec  # time per length in a cast; otherwise, the least world length per length
+    front: Corner
+    back: Corner
+    factors: Corner  # time per length in a cast; otherwise, the least world length per length
     # Where in a node the sides lie that `front` meets.
     entry_x: Int
     entry_y: Int
     entry_z: Int
     stack: Ints
-    keys: Floats  # how soon, or how near (squared), each entry of the stack may be
+    keys: Singles  # how soon, or how near (squared), each entry of the stack may be
     size: Int
 
     def __init__(self) -> None:
-        self.tree = Tree(0)
+        self.tree = NO_TREE
         self.stack = new_buffer(4 * DEEPEST + 64, "i")
-        self.keys = new_buffer(4 * DEEPEST + 64, "d")
+        self.keys = new_buffer(4 * DEEPEST + 64, "f")
         self.size = self.entry_x = self.entry_y = self.entry_z = 0
         self.casting = False
-        self.front = self.back = self.factors = ZERO
+        self.front = self.back = self.factors = 0.0, 0.0, 0.0
 
     @cython.cfunc
     def cast(self, tree: Tree, center: Vec, extent: Vec, motion: Vec) -> None:
+        self.begin(tree, center, extent, motion)
         self.casting = True
         self.factors = reciprocal(motion[0]), reciprocal(motion[1]), reciprocal(motion[2])
-        extent = self.begin(tree, center, extent)
         self.entry_x = 0 if self.factors[0] > 0.0 else 12
         self.entry_y = 4 if self.factors[1] > 0.0 else 16
         self.entry_z = 8 if self.factors[2] > 0.0 else 20
-        lead = (
-            extent[0] if self.entry_x == 0 else -extent[0],
-            extent[1] if self.entry_y == 4 else -extent[1],
-            extent[2] if self.entry_z == 8 else -extent[2],
-        )
-        self.front = add(center, lead)
-        self.back = sub(center, lead)
 
     @cython.cfunc
     def near(self, tree: Tree, center: Vec, extent: Vec, weights: Vec) -> None:
+        self.begin(tree, center, extent, ZERO)
         self.casting = False
-        self.factors = weights
-        extent = self.begin(tree, center, extent)
-        self.front = add(center, extent)
-        self.back = sub(center, extent)
+        self.factors = weights[0], weights[1], weights[2]
 
     @cython.cfunc
     @cython.inline
-    def begin(self, tree: Tree, center: Vec, extent: Vec) -> Vec:
-        """Gives the extent grown by what counts as touching, and by rounding."""
+    @cython.exceptval(check=False)
+    def begin(self, tree: Tree, center: Vec, extent: Vec, motion: Vec) -> Int:
+        """Grows the box by what counts as touching, and by rounding."""
         self.tree = tree
         self.stack[0] = 0
         self.keys[0] = 0.0
         self.size = 1
-        return add(
-            extent, splat(TOUCH_CURVED * (magnitude(extent) + tree.size) + 8.0 * ROUNDING * magnitude(center))
+        pad = TOUCH_CURVED * (magnitude(extent) + tree.size) + 8.0 * ROUNDING * magnitude(center)
+        extent = along(add(times(extent, 1.0 + SINGLE_STEP), splat(pad)), absolute(center), SINGLE_STEP)
+        lead = (
+            -extent[0] if motion[0] * UNBOUNDED < -1.0 else extent[0],
+            -extent[1] if motion[1] * UNBOUNDED < -1.0 else extent[1],
+            -extent[2] if motion[2] * UNBOUNDED < -1.0 else extent[2],
         )
+        self.front = center[0] + lead[0], center[1] + lead[1], center[2] + lead[2]
+        self.back = center[0] - lead[0], center[1] - lead[1], center[2] - lead[2]
+        return 1
 
     @cython.cfunc
     @cython.exceptval(check=False)
     def next(self, limit: float) -> Int:
         """The next leaf that may lie within the limit, or -1."""
-        limit = self.key_limit(limit)
-        while self.size > 0:
-            self.size -= 1
-            if self.keys[self.size] > limit:
+        most = self.key_limit(limit)
+        found: Lanes = [0.0, 0.0, 0.0, 0.0]
+        size: Int = self.size
+        while size > 0:
+            size -= 1
+            if self.keys[size] > most:
                 continue
-            node: Int = self.stack[self.size]
+            node: Int = self.stack[size]
             if node < 0:
+                self.size = size
                 return ~node
-            floor = self.size
             at = 24 * node
+            if self.casting:
+                for lane in range(LANES):
+                    found[lane] = self.arrival(
+                        (
+                            self.tree.bounds[at + self.entry_x + lane],
+                            self.tree.bounds[at + self.entry_y + lane],
+                            self.tree.bounds[at + self.entry_z + lane],
+                        ),
+                        (
+                            self.tree.bounds[at + 12 - self.entry_x + lane],
+                            self.tree.bounds[at + 20 - self.entry_y + lane],
+                            self.tree.bounds[at + 28 - self.entry_z + lane],
+                        ),
+                    )
+            else:
+                for lane in range(LANES):
+                    found[lane] = self.squared_gap(
+                        (
+                            self.tree.bounds[at + lane],
+                            self.tree.bounds[at + 4 + lane],
+                            self.tree.bounds[at + 8 + lane],
+                        ),
+                        (
+                            self.tree.bounds[at + 12 + lane],
+                            self.tree.bounds[at + 16 + lane],
+                            self.tree.bounds[at + 20 + lane],
+                        ),
+                    )
+            # Each child is written, and kept only if it is in reach: a branch here would often be mispredicted.
+            floor = size
             for lane in range(4):
-                key = self.lane_key(at + lane)
-                if key <= limit:
-                    self.push(self.tree.children[4 * node + lane], key, floor)
+                child: Int = self.tree.children[4 * node + lane]
+                self.stack[size] = child
+                self.keys[size] = found[lane]
+                size += (found[lane] <= most) & (child != EMPTY)
+            if size - floor > 1 and (self.casting or most > 0.0):
+                self.raise_nearest(floor, size - 1)
+        self.size = 0
         return -1
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
-    def key_limit(self, limit: float) -> float:
-        limit = min(limit, UNBOUNDED)
-        return (limit if self.casting else limit * limit) * (1.0 + 8.0 * ROUNDING)
+    def raise_nearest(self, floor: Int, top: Int) -> Int:
+        nearest = top
+        for at in range(floor, top):
+            nearest = at if self.keys[at] < self.keys[nearest] else nearest
+        self.keys[top], self.keys[nearest] = self.keys[nearest], self.keys[top]
+        self.stack[top], self.stack[nearest] = self.stack[nearest], self.stack[top]
+        return nearest
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
-    def push(self, child: Int, key: float, floor: Int) -> Int:
-        """Keeps one node's children in order, the nearest on top."""
-        if child == EMPTY:
-            return 0
-        at = self.size
-        while at > floor and self.keys[at - 1] < key:
-            self.keys[at] = self.keys[at - 1]
-            self.stack[at] = self.stack[at - 1]
-            at -= 1
-        self.keys[at] = key
-        self.stack[at] = child
-        self.size += 1
-        return 1
+    def key_limit(self, limit: float) -> Single:
+        return min(limit if self.casting else limit * limit, 1e37) * (1.0 + 2.0 * SINGLE_NOISE)
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
-    def lane_key(self, at: Int) -> float:
-        if self.casting:
-            entries: Vec = (
-                self.tree.bounds[at + self.entry_x],
-                self.tree.bounds[at + self.entry_y],
-                self.tree.bounds[at + self.entry_z],
-            )
-            exits: Vec = (
-                self.tree.bounds[at + 12 - self.entry_x],
-                self.tree.bounds[at + 20 - self.entry_y],
-                self.tree.bounds[at + 28 - self.entry_z],
-            )
-            return self.arrival(entries, exits)
-        low: Vec = self.tree.bounds[at], self.tree.bounds[at + 4], self.tree.bounds[at + 8]
-        high: Vec = self.tree.bounds[at + 12], self.tree.bounds[at + 16], self.tree.bounds[at + 20]
-        return self.squared_gap(low, high)
+    def arrival(self, entries: Corner, exits: Corner) -> Single:
+        nothing: Single = 0.0
+        never: Single = 3e38
+        stretch: Single = 1.000001
+        x: Single = (entries[0] - self.front[0]) * self.factors[0]
+        y: Single = (entries[1] - self.front[1]) * self.factors[1]
+        z: Single = (entries[2] - self.front[2]) * self.factors[2]
+        enter = larger(larger(x, y), larger(z, nothing))
+        x = (exits[0] - self.back[0]) * self.factors[0]
+        y = (exits[1] - self.back[1]) * self.factors[1]
+        z = (exits[2] - self.back[2]) * self.factors[2]
+        return enter if enter <= smaller(smaller(x, y), z) * stretch else never
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
-    def arrival(self, entries: Vec, exits: Vec) -> float:
-        enter = scaled(sub(entries, self.front), self.factors)
-        leave = scaled(sub(exits, self.back), self.factors)
-        time = max(max(enter[0], enter[1]), max(enter[2], 0.0))
-        return time if time <= min(leave[0], leave[1], leave[2]) * (1.0 + ROUNDING) else INF
-
-    @cython.cfunc
-    @cython.inline
-    @cython.exceptval(check=False)
-    def squared_gap(self, low: Vec, high: Vec) -> float:
-        gap = scaled(highest(highest(sub(low, self.front), sub(self.back, high)), ZERO), self.factors)
-        return dot(gap, gap)
+    def squared_gap(self, low: Corner, high: Corner) -> Single:
+        nothing: Single = 0.0
+        x = larger(larger(low[0] - self.front[0], self.back[0] - high[0]), nothing) * self.factors[0]
+        y = larger(larger(low[1] - self.front[1], self.back[1] - high[1]), nothing) * self.factors[1]
+        z = larger(larger(low[2] - self.front[2], self.back[2] - high[2]), nothing) * self.factors[2]
+        return x * x + y * y + z * z
 
     @cython.cfunc
     @cython.exceptval(check=False)
     def reaches(self, box: Box, limit: float) -> Flag:
         """The same test, for a box that is not in the tree."""
+        low, high = rounded_out(box)
         if not self.casting:
-            return self.squared_gap(box[0], box[1]) <= self.key_limit(limit)
+            return self.squared_gap((low[0], low[1], low[2]), (high[0], high[1], high[2])) <= self.key_limit(
+                limit
+            )
         entries = (
-            box[0][0] if self.entry_x == 0 else box[1][0],
-            box[0][1] if self.entry_y == 4 else box[1][1],
-            box[0][2] if self.entry_z == 8 else box[1][2],
+            low[0] if self.entry_x == 0 else high[0],
+            low[1] if self.entry_y == 4 else high[1],
+            low[2] if self.entry_z == 8 else high[2],
         )
-        return self.arrival(entries, sub(add(box[0], box[1]), entries)) <= self.key_limit(limit)
+        exits = sub(add(low, high), entries)
+        return self.arrival(
+            (entries[0], entries[1], entries[2]), (exits[0], exits[1], exits[2])
+        ) <= self.key_limit(limit)
+
+
+NO_TREE = cython.declare(Tree, Tree(0))
+# A variable, since the C compiler would unroll a loop of known length rather than vectorise it.
+LANES = cython.declare(Int, 4)
