@@ -56,7 +56,7 @@ class Body(Mover):
     is_new: Flag
     has_jumped: Flag  # teleported since the last step
     is_unwritten: Flag  # its node lags behind
-    rested_at: Int  # the revision of the space in which it last had nothing to do
+    is_idle: Flag  # it had nothing to do in its last turn
     crushed_at: Int
     ancestor_shift: Vec  # how far user code has moved it by an ancestor, since the last step
 
@@ -93,7 +93,8 @@ class Body(Mover):
         self.hits = []
         self.pushers = []
         self.serial = self.hit_count = self.turn = self.group = self.column = 0
-        self.rested_at = self.crushed_at = -2
+        self.is_idle = False
+        self.crushed_at = -2
 
     @cython.cfunc
     def list_parts(self) -> None:
@@ -102,7 +103,13 @@ class Body(Mover):
             for item in self.items
             if item.leaf >= 0 and item.shape.is_convex and not item.settings.is_trigger
         ]
-        self.rested_at = -1
+        self.wake()
+
+    @cython.final
+    @cython.cfunc
+    def wake(self) -> None:
+        self.is_idle = False
+        self.sensed_at = -1
 
     @cython.final
     @cython.cfunc
@@ -156,7 +163,7 @@ class Body(Mover):
         self.carried_velocity = self.floor_velocity = self.ancestor_shift = self.floor_normal = ZERO
         self.is_settled = self.is_on_wall = self.is_on_ceiling = False
         self.has_jumped = True
-        self.rested_at = -1
+        self.wake()
         self.dropping.clear()
 
     @cython.final

@@ -54,6 +54,7 @@ class Senses:
     @cython.cfunc
     def adopt_hit(self, body: Body, hit: Touch) -> None:
         """Makes a contact of a piece that stopped a sweep before it began."""
+        body.sensed_at = -1
         touch = body.new_touch()
         touch.copy(hit)
         touch.value = body.rest

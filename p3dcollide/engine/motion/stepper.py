@@ -193,11 +193,13 @@ class Stepper:
     def take_turn(self, body: Body, dt: float) -> None:
         walker = self.walker
         up = self.up
-        if body.rested_at == self.space.revision and is_zero(body.velocity):
+        is_fresh = body.is_fresh(self.space)
+        if is_fresh and body.is_idle and is_zero(body.velocity) and same(body.position, body.start):
             return
         walker.follow(body)
         body.forget_hits()
-        walker.sense(body)
+        if not is_fresh:
+            walker.sense(body)
         self.squeezer.recover(body)
         # One that leaves its floor now has been carried by it already.
         carried = body.carried_velocity
@@ -225,13 +227,12 @@ class Stepper:
         body.shoved = ZERO
         if dt > 0.0:
             body.last_velocity = times(sub(body.position, body.start), 1.0 / dt)
-        is_idle = (
+        body.is_idle = (
             dt > 0.0
             and is_zero(motion)
             and same(body.position, body.start)
             and body.crushed_at < self.squeezer.tick
         )
-        body.rested_at = self.space.revision if is_idle else -1
 
     @cython.cfunc
     def move(self, body: Body, displacement: Vec) -> None:
@@ -244,7 +245,7 @@ class Stepper:
         self.walker.walk(body, displacement, CRATES)
         self.update_footing(body, dot(displacement, self.up) < 0.0 and dot(body.velocity, self.up) <= 0.0)
         self.meet_walls(body)
-        body.rested_at = -1
+        body.wake()
 
     @cython.cfunc
     def update_footing(self, body: Body, comes_down: Flag = False) -> None:
@@ -321,7 +322,7 @@ class Stepper:
             return False
         self.walker.sense(body)
         self.update_footing(body)
-        body.rested_at = -1
+        body.wake()
         if body.support is not NO_ITEM:
             body.dropping.clear()
         return body.support is NO_ITEM

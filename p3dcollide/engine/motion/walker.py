@@ -66,11 +66,19 @@ class Walker(Senses):
             self.adopt_hit(body, self.feeler.hit)
             return 0.0
         share = min(share, 1.0)
-        body.advance(times(motion, share))
+        self.shift(body, times(motion, share))
         if not self.is_trying:
             body.mark_trail()
-        self.sense(body)
         return share
+
+    @cython.final
+    @cython.cfunc
+    def shift(self, body: Body, offset: Vec) -> None:
+        """Sensing tells its new neighbours of the move, so bodies elsewhere can keep their touches."""
+        unfelt_at = self.space.unfelt_at
+        body.advance(offset)
+        self.sense(body)
+        self.space.unfelt_at = unfelt_at
 
     @cython.final
     @cython.cfunc
@@ -115,7 +123,11 @@ class Walker(Senses):
             return self.nearest_motion(body, wish, gait == FREELY, gait == LEVEL, 1.0)
         level = self.space.frame.level(wish)
         rise = dot(wish, self.up)
-        if rise <= 0.0 and self.best_floor(body) is not None:
+        floor = self.best_floor(body)
+        if rise <= 0.0 and floor is not None:
+            drop = dot(level, floor.normal) / dot(self.up, floor.normal)
+            if floor.role == FLOOR and 0.0 < drop <= body.snap and body.holds(floor):
+                level = along(level, self.up, -drop)  # which spares a snap on the way down a slope
             return self.nearest_motion(body, level, True, True, CLIMB_EASE)
         # In two goes, or pressing against a steep slope would hold the body up on it.
         level = self.nearest_motion(body, level, False, True, 1.0, True)
@@ -249,9 +261,8 @@ class Walker(Senses):
         if keep:
             body.mark_trail()
         elif not same(start, body.position):
-            body.advance(sub(start, body.position))
+            self.shift(body, sub(start, body.position))
             body.position = start
-            self.sense(body)
 
     @cython.final
     @cython.cfunc

@@ -175,7 +175,6 @@ class BodyCore:
     @velocity.setter
     def velocity(self, value: Any) -> None:
         self._body.velocity = read_flat(value, "velocity", self._body.space.frame.depth)
-        self._body.rested_at = -1
 
     def teleport(self, position: Any) -> None:
         """Puts it somewhere else. It meets nothing on the way and leaves its riders behind."""
@@ -212,7 +211,7 @@ class PushableCore(BodyCore):
     @gravity_scale.setter
     def gravity_scale(self, value: Any) -> None:
         self._body.gravity_scale = read_number(value, "gravity_scale")
-        self._body.rested_at = -1
+        self._body.wake()
 
     @property
     def carried_velocity(self) -> LVector3f:
@@ -223,7 +222,7 @@ class PushableCore(BodyCore):
     @carried_velocity.setter
     def carried_velocity(self, value: Any) -> None:
         self._body.carried_velocity = read_flat(value, "carried_velocity", self._body.space.frame.depth)
-        self._body.rested_at = -1
+        self._body.wake()
 
     @property
     def is_on_floor(self) -> bool:
@@ -277,7 +276,7 @@ class CharacterCore(PushableCore):
     @max_slope.setter
     def max_slope(self, value: Any) -> None:
         self._body.floor_cosine = cos(radians(read_number(value, "max_slope", 0.0, 89.9)) + ANGLE_SLACK)
-        self._body.rested_at = -1
+        self._body.wake()
 
     @property
     def step_height(self) -> float:

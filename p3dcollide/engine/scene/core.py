@@ -12,7 +12,7 @@ if not cython.compiled:
     from ..motion.body import body_of
     from ..motion.stepper import Stepper
     from ..spatial.item import Item
-    from ..spatial.pairs import Pair, PairFinder
+    from ..spatial.pairs import Pair, PairFinder, order_of
     from ..spatial.search import Search
     from ..spatial.shapes import Frame
     from ..spatial.space import Space
@@ -56,27 +56,17 @@ class WorldCore:
         self._check_open()
         self._stepper.gravity = read_number(value, "gravity")
         self._space.revision += 1
+        self._space.unfelt_at = self._space.revision
 
     @property
     def pair_count(self) -> int:
         """How many pairs touched in the last step."""
-        return self._finder.count if self._is_open else 0
+        return len(self._finder.pairs) if self._is_open else 0
 
     def contacts(self) -> list[Contact]:
         """Each pair that touched in the last step, once."""
-        pairs: list[Pair] = []
-        if self._is_open:
-            # One that has been removed since is in `changed` until its pairs end.
-            item: Item
-            for item in self._space.items + [gone for gone in self._space.changed if gone.leaf < 0]:
-                for pair in item.pairs:
-                    if pair.a is item:
-                        pairs.append(pair)
-        return (
-            [pair_contact(pair, pair.a.notices(pair.b)) for pair in self._herald.in_order(pairs)]
-            if pairs
-            else []
-        )
+        pairs: list[Pair] = sorted(self._finder.pairs, key=order_of) if self._is_open else []
+        return [pair_contact(pair, pair.a.notices(pair.b)) for pair in pairs]
 
     def teleported(self, node: Any) -> None:
         """Says that the last move of this node sweeps, pushes and carries nothing."""

@@ -9,7 +9,7 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int
     from ..spatial.item import Item
-    from ..spatial.pairs import Pair, PairFinder
+    from ..spatial.pairs import Pair, PairFinder, order_of
     from .links import ENTER, EXIT, STAY, Entry
     from .results import make_blocked, make_contact, pair_contact
     from .roster import Roster
@@ -44,7 +44,8 @@ class Herald:
         A callback that raises costs no other its event. The first error is raised at the end.
         """
         finder = self.finder
-        pairs = self.in_order(finder.ended + finder.begun + self.roster.recheck)
+        pairs: list[Pair] = finder.ended + finder.begun + self.roster.recheck
+        pairs.sort(key=order_of)
         finder.ended.clear()
         finder.begun.clear()
         self.roster.recheck.clear()
@@ -67,14 +68,6 @@ class Herald:
                 first.add_note(f"Another callback raised {error!r}")
             self.errors.clear()
             raise first
-
-    @cython.cfunc
-    def in_order(self, pairs: list[Pair]) -> list[Pair]:
-        if len(pairs) < 2:
-            return pairs
-        rows = [(pairs[index].a.serial, pairs[index].b.serial, index) for index in range(len(pairs))]
-        rows.sort()
-        return [pairs[row[2]] for row in rows]
 
     @cython.cfunc
     def send_exits(self, pair: Pair) -> None:
@@ -115,7 +108,8 @@ class Herald:
                 if pair.stayed_at != self.finder.stamp:
                     pair.stayed_at = self.finder.stamp
                     pairs.append(pair)
-        for pair in self.in_order(pairs):
+        pairs.sort(key=order_of)
+        for pair in pairs:
             if pair.a_entered and self.stays(pair, pair.a_entered_at):
                 self.tell(pair, True, STAY)
             if pair.b_entered and self.stays(pair, pair.b_entered_at):

@@ -229,7 +229,7 @@ class Roster:
         self.set_running(body, is_usable(after))
         if not body.is_running:
             return
-        body.rested_at = -1
+        body.wake()
         if is_teleport or not is_usable(before) or (body.is_new and not same(before[3], after[3])):
             body.note_teleport()
             body.position = after[3]

@@ -7,7 +7,7 @@ if not cython.compiled:
     from ..geometry.cast import Caster
     from ..geometry.convex import Convex
     from ..geometry.tolerances import INF, SINGLE_NOISE, SKIN_NOISE
-    from ..geometry.vec import ZERO, dot, grown, is_zero, length, neg, shifted, sub, times
+    from ..geometry.vec import ZERO, boxes_meet, dot, grown, is_zero, length, neg, shifted, sub, times
     from .item import NO_ITEM, Item
     from .mover import Mover, Passage
     from .placement import NOWHERE, Pieces
@@ -46,23 +46,34 @@ class Feeler:
         for passage in mover.dropping:
             passage.is_fresh = False
         reach = mover.skin * (1.0 + SKIN_NOISE)
+        widest = max(reach, self.nearby.space.widest_skin * (1.0 + SKIN_NOISE))
         for part in mover.parts:
             self.nearby.near(part.box)
-            while self.nearby.next(reach):
-                if mover.is_blocked_by(part, self.nearby.item):
-                    self.gather_item(mover, part, self.nearby.item, reach)
+            while self.nearby.next(widest):
+                item = self.nearby.item
+                if item.mover is not None and item.mover.sensed_at < part.changed_at:
+                    if boxes_meet(grown(part.box, widest), item.box):
+                        item.mover.sensed_at = -1  # it has yet to feel this mover arrive
+                if mover.is_blocked_by(part, item):
+                    self.gather_item(mover, part, item, reach)
         if mover.dropping and mover.only is NO_ITEM:
             mover.dropping = [passage for passage in mover.dropping if passage.is_fresh]
         if mover.passages:
             self.drop_passed(mover)
         if mover.touch_count > 1:
             self.hide_seams(mover)
+        is_limited = (
+            mover.only is not NO_ITEM
+            or mover.is_being_carried
+            or len(mover.ignored) + len(mover.passages) > 0
+        )
+        mover.sensed_at = -1 if is_limited else self.nearby.space.revision
 
     @cython.cfunc
     def gather_item(self, mover: Mover, part: Item, item: Item, reach: float) -> None:
         pieces = self.pieces
         caster = self.caster
-        pieces.near(item, part.box)
+        pieces.near(item, part.box, part.piece.radius)
         while pieces.next(reach):
             gap = caster.gap(part.piece, pieces.piece, ZERO, reach)
             if gap > reach:
@@ -155,7 +166,7 @@ class Feeler:
         caster = self.caster
         hit = self.hit
         tie = mover.slack / max(length(motion), mover.slack)
-        pieces.cast(item, grown(part.box, mover.rest), motion)
+        pieces.cast(item, grown(part.box, mover.rest), motion, part.piece.radius + mover.rest)
         while pieces.next(min(hit.value + tie, 1.0)):
             if self.is_out_of_reach(mover, part, pieces.piece, motion, graze):
                 continue

@@ -65,6 +65,7 @@ class Item(Placement):
     is_changed: Flag  # its pairs are out of date
     changed_at: Int  # the revision of the space
     paired_at: Int
+    routed_at: Int
 
     def __init__(self, settings: Settings, serial: Int) -> None:
         Placement.__init__(self, settings.shape)
@@ -75,7 +76,7 @@ class Item(Placement):
         self.one_way_direction = self.drift = ZERO
         self.leaf = -1
         self.pairs = []
-        self.changed_at = self.paired_at = 0
+        self.changed_at = self.paired_at = self.routed_at = 0
         self.is_new = True
         self.is_waiting = self.is_displaced = self.has_moved = self.is_changed = False
 

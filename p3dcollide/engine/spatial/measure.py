@@ -70,7 +70,7 @@ class Gauge:
         caster = self.caster
         pieces = self.pieces
         best = self.best
-        pieces.near(item, box)
+        pieces.near(item, box, piece.radius)
         while pieces.next(max(min(limit, best.value), 0.0)):
             gap = caster.gap(piece, pieces.piece, ZERO, max(min(limit, best.value), 0.0))
             if 0.0 < gap <= caster.tolerance:

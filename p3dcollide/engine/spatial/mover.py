@@ -12,6 +12,7 @@ if not cython.compiled:
     from ..geometry.tolerances import SKIN_NOISE, SKIN_REST, SKIN_SLACK
     from ..geometry.vec import ZERO, magnitude, sub
     from .item import NO_ITEM, Filter, Item
+    from .space import Space
     from .touch import Touch
 
 
@@ -42,6 +43,7 @@ class Mover:
 
     touches: list[Touch]  # only the first `touch_count` are in use
     touch_count: Int
+    sensed_at: Int  # the revision of the space when they were gathered, or -1 if they are out of date
     support: Item  # what it stands on
     passages: list[Passage]
     dropping: list[Passage]
@@ -66,6 +68,7 @@ class Mover:
         self.filter = None
         self.touches = []
         self.touch_count = 0
+        self.sensed_at = -1
         self.support = self.only = NO_ITEM
         self.passages = []
         self.dropping = []
@@ -117,6 +120,18 @@ class Mover:
         for index in range(self.touch_count):
             self.touches[index].clear()
         self.touch_count = 0
+        self.sensed_at = -1
+
+    @cython.final
+    @cython.cfunc
+    def is_fresh(self, space: Space) -> Flag:
+        """Whether its touches are still true."""
+        if self.sensed_at < space.unfelt_at:
+            return False
+        for index in range(self.touch_count):
+            if self.touches[index].item.changed_at > self.sensed_at:
+                return False
+        return True
 
     @cython.final
     @cython.cfunc

@@ -5,7 +5,7 @@ import cython
 if not cython.compiled:
     from typing import Optional
 
-    from ..aliases import Box, Flag, Int, Vec
+    from ..aliases import Bits, Box, Flag, Int, Vec
     from ..geometry.buffers import Points
     from ..geometry.convex import Convex
     from ..geometry.tolerances import INF, SKIN_NOISE
@@ -16,6 +16,7 @@ if not cython.compiled:
         box_center,
         box_extent,
         boxes_meet,
+        encloses,
         grown,
         is_zero,
         length,
@@ -48,6 +49,7 @@ class Pair:
     is_over: Flag
     confirmed_at: Int
     stayed_at: Int
+    slot: Int  # where it is among all pairs
     slot_a: Int  # where it is in a.pairs
     slot_b: Int
     # Whether each side has had its enter event, and so is owed an exit.
@@ -56,7 +58,8 @@ class Pair:
     a_entered_at: Int
     b_entered_at: Int
 
-    def __init__(self, a: Item, b: Item, stamp: Int) -> None:
+    def __init__(self, a: Item, b: Item, stamp: Int, slot: Int) -> None:
+        self.slot = slot
         self.a = a
         self.b = b
         self.normal = self.point = ZERO
@@ -67,6 +70,12 @@ class Pair:
         self.slot_b = len(b.pairs)
         a.pairs.append(self)
         b.pairs.append(self)
+
+
+def order_of(pair: Pair) -> Bits:
+    """Pairs go by their first collider's arrival, then their second's."""
+    first: Bits = pair.a.serial & 0xFFFFFFFF
+    return first << 32 | pair.b.serial & 0xFFFFFFFF
 
 
 @cython.cfunc
@@ -126,7 +135,7 @@ class PairFinder:
     nearby: Nearby
     gauge: Gauge
     stamp: Int
-    count: Int
+    pairs: list[Pair]
     begun: list[Pair]
     ended: list[Pair]
     revisit: list[Item]
@@ -136,7 +145,8 @@ class PairFinder:
         self.space = space
         self.nearby = Nearby(space)
         self.gauge = Gauge(space.frame)
-        self.stamp = self.count = 0
+        self.stamp = 0
+        self.pairs = []
         self.begun = []
         self.ended = []
         self.revisit = []
@@ -153,10 +163,17 @@ class PairFinder:
         space.prepare()
         swept: list[Item] = []
         for item in space.changed:
-            if item.leaf >= 0:
-                self.pair_in_place(item)
-                if is_swept(item) and not item.is_half_space():
+            if item.leaf < 0:
+                continue
+            if is_swept(item) and not item.is_half_space():
+                box = self.trace(item)
+                # Most routes are short, and then the same search shows that there is nothing new on them.
+                if not self.pair_in_place(item, box) or not encloses(
+                    space.tree.slot_box(space.tree.slots[item.leaf]), box
+                ):
                     swept.append(item)
+            else:
+                self.pair_in_place(item, item.box)
         if swept:
             self.pair_on_the_way(swept)
         for item in space.changed:
@@ -172,7 +189,10 @@ class PairFinder:
         unlist(pair.a, pair.slot_a)
         unlist(pair.b, pair.slot_b)
         pair.is_over = True
-        self.count -= 1
+        last: Pair = self.pairs.pop()
+        if last is not pair:
+            last.slot = pair.slot
+            self.pairs[pair.slot] = last
         self.ended.append(pair)
 
     @cython.cfunc
@@ -181,8 +201,8 @@ class PairFinder:
             return self.confirm(b, a, gap, neg(normal), along(point, normal, gap) if gap > -INF else point)
         pair = find_pair(a, b)
         if pair is None:
-            pair = Pair(a, b, self.stamp)
-            self.count += 1
+            pair = Pair(a, b, self.stamp, len(self.pairs))
+            self.pairs.append(pair)
             self.begun.append(pair)
         pair.confirmed_at = self.stamp
         pair.is_fleeting = False
@@ -192,22 +212,54 @@ class PairFinder:
         return pair
 
     @cython.cfunc
-    def pair_in_place(self, item: Item) -> None:
+    def pair_in_place(self, item: Item, around: Box) -> Flag:
+        """True if all that it could pair with, within a box around it, touches it where they are."""
         item.paired_at = self.stamp
         reach = self.space.widest_skin * (1.0 + SKIN_NOISE)
         box = grown(item.box, reach)
-        self.nearby.near(box)
+        around = merged(around, box)
+        is_all: Flag = True
+        self.nearby.near(around)
         while self.nearby.next(0.0):
             other = self.nearby.item
-            if other.paired_at == self.stamp or not boxes_meet(box, other.box) or not may_pair(item, other):
+            if (
+                other is item
+                or not (boxes_meet(around, other.box) or is_swept(other))
+                or not may_pair(item, other)
+            ):
                 continue
-            gap = self.measure(item, other)
-            if gap < INF:
-                best = self.gauge.best
-                if self.goes_first(item, other):
-                    self.confirm(item, other, gap, best.normal, best.point)
-                else:
-                    self.confirm(other, item, gap, best.normal, best.point)
+            if (
+                other.paired_at == self.stamp
+                or not boxes_meet(box, other.box)
+                or not self.pair_up(item, other)
+            ):
+                is_all = False
+        return is_all
+
+    @cython.cfunc
+    def pair_up(self, a: Item, b: Item) -> Flag:
+        if not self.goes_first(a, b):
+            a, b = b, a
+        touch = self.gauge.best
+        mover = a.mover
+        if (
+            mover is not None
+            and b.mover is None
+            and a.shape.is_convex
+            and skin_against(a, b) > 0.0
+            and mover.is_fresh(self.space)
+        ):
+            # A body has just felt all that blocks it.
+            for index in range(mover.touch_count):
+                touch = mover.touches[index]
+                if touch.part is a and touch.item is b:
+                    self.confirm(a, b, touch.value, touch.normal, touch.point)
+                    return True
+            return False
+        gap = self.measure(a, b)
+        if gap < INF:
+            self.confirm(a, b, gap, touch.normal, touch.point)
+        return gap < INF
 
     @cython.cfunc
     @cython.inline
@@ -237,6 +289,8 @@ class PairFinder:
     def pair_on_the_way(self, swept: list[Item]) -> None:
         """Finds what the swept items met between where they were and where they are."""
         # They can meet each other where neither ends up, so their routes get a tree of their own.
+        for item in swept:
+            item.routed_at = self.stamp
         routes = Tree(len(swept) if len(swept) > 1 else 0)
         if len(swept) > 1:
             # Which of two is swept against the other must not depend on when each was seen to move.
@@ -250,7 +304,7 @@ class PairFinder:
             box = self.trace(item)
             self.nearby.near(box)
             while self.nearby.next(0.0):
-                if not is_swept(self.nearby.item) or self.nearby.item.is_half_space():
+                if self.nearby.item.routed_at != self.stamp:
                     self.test_route(item, self.nearby.item)
             cursor.near(routes, box_center(box), box_extent(box), splat(1.0))
             index = cursor.next(0.0)

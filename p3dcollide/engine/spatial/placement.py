@@ -26,6 +26,7 @@ if not cython.compiled:
         Y_AXIS,
         Z_AXIS,
         ZERO,
+        absolute,
         add,
         box_around,
         box_center,
@@ -35,6 +36,7 @@ if not cython.compiled:
         is_zero,
         length,
         magnitude,
+        merged,
         shifted,
         sub,
         times,
@@ -158,6 +160,8 @@ class Pieces:
     piece: Convex
     leaf: Int
     part: Int
+    radius: float
+    ignores_limit: Flag
 
     def __init__(self) -> None:
         self.placement = NOWHERE
@@ -165,9 +169,17 @@ class Pieces:
         self.facet = Facet()
         self.piece = self.scratch = Convex()
         self.leaf = self.part = 0
+        self.radius = 0.0
+        self.ignores_limit = False
 
     @cython.cfunc
-    def cast(self, placement: Placement, box: Box, motion: Vec) -> None:
+    def cast(self, placement: Placement, box: Box, motion: Vec, radius: float = 0.0) -> None:
+        """`radius` says how far the box's corners are rounded off."""
+        if placement.source is not None and dot(motion, motion) < radius * radius:
+            # Over a short way the corners rule out more than the order of arrival does.
+            self.near(placement, merged(box, shifted(box, motion)), radius)
+            self.ignores_limit = True
+            return
         self.begin(placement)
         if placement.source is not None:
             center = map_point(placement.inverse, box_center(box))
@@ -175,9 +187,11 @@ class Pieces:
             self.cursor.cast(placement.source.tree, center, self.local_extent(box), motion)
 
     @cython.cfunc
-    def near(self, placement: Placement, box: Box) -> None:
+    def near(self, placement: Placement, box: Box, radius: float = 0.0) -> None:
         self.begin(placement)
         if placement.source is not None:
+            self.radius = radius
+            box = grown(box, -radius)
             center = map_point(placement.inverse, box_center(box))
             self.cursor.near(placement.source.tree, center, self.local_extent(box), placement.weights)
 
@@ -187,13 +201,14 @@ class Pieces:
         self.placement = placement
         self.leaf = self.facet.index = -1
         self.part = 0
-        self.facet.one_way = False
+        self.radius = 0.0
+        self.facet.one_way = self.ignores_limit = False
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
     def local_extent(self, box: Box) -> Vec:
-        return add(map_extent(self.placement.inverse, box_extent(box)), self.placement.slack)
+        return add(map_extent(self.placement.inverse, absolute(box_extent(box))), self.placement.slack)
 
     @cython.cfunc
     def next(self, limit: float) -> Flag:
@@ -202,7 +217,7 @@ class Pieces:
             self.piece = self.placement.piece
             self.part += 1
             return self.part == 1
-        if not self.next_facet(source, limit):
+        if not self.next_facet(source, self.radius if self.ignores_limit else self.radius + limit):
             return False
         self.piece = self.scratch
         pose = self.placement.pose

@@ -5,11 +5,11 @@ import cython
 if not cython.compiled:
     from ..aliases import Flag, Vec
     from ..geometry.tolerances import INF, SINGLE_NOISE, TOUCH
-    from ..geometry.vec import box_around, is_zero, magnitude, shifted, splat, times
+    from ..geometry.vec import box_around, is_zero, magnitude, splat
     from .feeler import Feeler
     from .item import NO_ITEM, Filter, Item, bare_item
     from .measure import Gauge
-    from .mover import Mover, Passage
+    from .mover import Mover
     from .settings import EVERY_LAYER
     from .shapes import sphere_shape
     from .space import Nearby, Space
@@ -105,21 +105,4 @@ class Search:
         if is_zero(motion):
             return False
         self.feeler.gather(swept)
-        hit = self.feeler.hit
-        while self.feeler.sweep(swept, motion) < INF:
-            if not hit.is_one_way or not self.is_sunk(probe, hit.item, times(motion, hit.value)):
-                return True
-            swept.passages.append(Passage(hit.item, INF))
-        return False
-
-    @cython.cfunc
-    def is_sunk(self, probe: Item, item: Item, shift: Vec) -> Flag:
-        """Whether a moved probe is within a concave shape, having come in by another side."""
-        if item.source is None or item.source.is_tiled:
-            return False
-        pieces = self.gauge.pieces
-        pieces.near(item, shifted(probe.box, shift))
-        while pieces.next(0.0):
-            if self.gauge.caster.gap(probe.piece, pieces.piece, shift, 0.0) < -2.0 * self.swept.slack:
-                return True
-        return False
+        return self.feeler.sweep(swept, motion) < INF

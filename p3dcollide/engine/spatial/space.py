@@ -44,6 +44,7 @@ class Space:
     changed: list[Item]
     unwritten: list["Mover"]  # moved here, but not yet in the scene graph
     revision: Int  # counts changes
+    unfelt_at: Int  # the last change after which no mover told its new neighbours
     widest_skin: float
 
     def __init__(self, frame: Frame) -> None:
@@ -56,7 +57,7 @@ class Space:
         self.waiting = []
         self.changed = []
         self.unwritten = []
-        self.revision = 0
+        self.revision = self.unfelt_at = 0
         self.widest_skin = 0.0
 
     @cython.cfunc
@@ -89,7 +90,7 @@ class Space:
     @cython.inline
     def note_change(self, item: Item) -> None:
         self.revision += 1
-        item.changed_at = self.revision
+        item.changed_at = self.unfelt_at = self.revision
         if not item.is_changed:
             item.is_changed = True
             self.changed.append(item)
