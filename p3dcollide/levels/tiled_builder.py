@@ -11,6 +11,7 @@ from ..colliders.options import Path
 from ..colliders.stored import Array, protected_node
 from .properties import blaming, plain_names, read_amount
 from .tiled_data import (
+    ID_BITS,
     MOST_COLLIDERS,
     MOST_TILES,
     Allowance,
@@ -18,17 +19,8 @@ from .tiled_data import (
     Map,
     Properties,
     Thing,
-    Tile,
 )
-from .tiled_rules import (
-    SIDES,
-    full_properties,
-    guessed_layers,
-    marks_its_solids,
-    named_layers,
-    options_in,
-    verdict,
-)
+from .tiled_rules import SIDES, Reach, Stance, full_properties, has_velocity, options_in, stances_of
 from .tiled_shapes import (
     Figure,
     Plane,
@@ -43,14 +35,6 @@ from .tiled_shapes import (
 
 SOLID_TILE, ONE_WAY_TILE = 1, 2
 LONGEST_TAG = 16_000  # characters; longer ones may not fit in a .bam file
-
-
-class Stance(NamedTuple):
-    """How a layer treats what has no word of its own on colliding."""
-
-    properties: Properties
-    is_solid: bool
-    heeds_shapes: bool  # whether tiles collide by having collision shapes
 
 
 class Piece(NamedTuple):
@@ -89,6 +73,7 @@ class Builder:
         self.source = source
         self.plane = plane
         self.to_units = stretch(scale, -scale)
+        self.to_pixels = stretch(1 / scale, -1 / scale)
         self.to_level = self.to_units @ shift(0, -source.size[1] if source.size else 0)
         self.things = {thing.id: (thing, layer) for layer in source.layers for thing in layer.things}
         self.routes: set[int] = set()  # polylines that only show blocks the way
@@ -103,7 +88,7 @@ class Builder:
         for layer, stance in zip(layers, stances, strict=True):
             for thing in layer.things:
                 with blaming(f"layer {layer.names[-1]!r}: object {thing.id}"):
-                    route = self._route(thing, stance)
+                    route = self._route(thing, layer, stance)
                 self.routes |= set() if route is None else {route[0].id}
         # Counted first, so that too many are refused before any is made.
         for layer, stance in zip(layers, stances, strict=True):
@@ -120,37 +105,17 @@ class Builder:
         return root
 
     def _stances(self, solid: Collection[str] | None) -> list[Stance]:
-        layers = self.source.layers
-        if solid is not None:
-            return [
-                Stance(plain_names(layer.properties), is_named, is_named)
-                for layer, is_named in zip(layers, named_layers(layers, solid), strict=True)
-            ]
-        stances, is_anything_solid, unmarked = [], False, []
-        for layer, is_guessed in zip(layers, guessed_layers(layers, self.plane.is_top_down), strict=True):
+        """A map in which nothing at all would be solid is taken to be solid throughout."""
+        stances = stances_of(self.source.layers, solid, self.plane.is_top_down)
+        for layer, stance in zip(self.source.layers, stances, strict=True):
             with blaming(f"layer {layer.names[-1]!r}"):
-                properties = plain_names(layer.properties)
-                said = verdict(properties)
-                stance = Stance(properties, bool(said), bool(said))
-                if said is None:
-                    stance = Stance(
-                        properties, is_guessed and not marks_its_solids(layer), not layer.has_parallax
-                    )
-                is_anything_solid = is_anything_solid or any(
-                    map(_is_still_solid, self._pieces_in(layer, stance))
-                )
-            stances.append(stance)
-            unmarked.append(said is None and not layer.has_parallax)
-        if is_anything_solid:
-            return stances
-        return [
-            stance._replace(is_solid=stance.is_solid or is_unmarked)
-            for stance, is_unmarked in zip(stances, unmarked, strict=True)
-        ]
+                if any(_is_plain_solid(piece, stance) for piece in self._pieces_in(layer, stance)):
+                    return stances
+        return [stance._replace(reach=Reach.EVERYTHING) if stance.is_guess else stance for stance in stances]
 
     def _pieces_in(self, layer: Layer, stance: Stance) -> Iterator[Piece]:
-        for gid, tile in layer.tiles.items():
-            yield from self._cell_pieces(gid, tile, layer, stance)
+        for gids in _alike(layer):
+            yield from self._cell_pieces(gids[0], layer, stance)
         for thing in layer.things:
             with blaming(f"object {thing.id}"):
                 pieces = self._thing_pieces(thing, layer, stance)
@@ -176,13 +141,13 @@ class Builder:
         for figure, shape in figures:
             tags = properties | (shape.properties if shape else {})
             own = plain_names(tags)
-            said = verdict(own)
-            if said or (said is None and (stance.is_solid or (shape and stance.heeds_shapes))):
+            if stance.admits(own, shape is not None):
                 settings = stance.properties | own
                 yield Piece(figure, options_in(settings) | {"name": (shape and shape.name) or name}, tags)
 
-    def _cell_pieces(self, gid: int, tile: Tile, layer: Layer, stance: Stance) -> list[Piece]:
+    def _cell_pieces(self, gid: int, layer: Layer, stance: Stance) -> list[Piece]:
         """In pixels from the bottom left of a cell."""
+        tile = layer.tiles[gid]
         box = self.source.cell if tile.tileset.tile_render_size == "grid" else tile.size
         to_corner = shift(box[0] / 2, -box[1] / 2)
         figures = ((figure.under(to_corner), shape) for figure, shape in figures_of_tile(tile, gid, box))
@@ -205,19 +170,20 @@ class Builder:
         """Tiles that fill their cells go in grids, one for each set of options. The rest are loose."""
         grids: dict[str, tuple[dict[str, Any], dict[int, int]]] = {}
         loose: dict[int, list[Piece]] = {}
-        for gid, tile in layer.tiles.items():
-            for piece in self._cell_pieces(gid, tile, layer, stance):
-                if _moves(stance.properties):
+        for gids in _alike(layer):
+            for piece in self._cell_pieces(gids[0], layer, stance):
+                if has_velocity(stance.properties):
                     raise ValueError("only objects can move, and not a tile layer")
                 if not piece.figure.fills(self.source.cell):
-                    loose.setdefault(gid, []).append(piece)
+                    for gid in gids:
+                        loose.setdefault(gid, []).append(piece)
                     continue
                 options, kind = dict(piece.options), SOLID_TILE
                 if not options["trigger"]:
                     options["name"] = layer.names[-1]
                 if options["one_way"] == "up" and not self.plane.is_top_down:
                     options["one_way"], kind = None, ONE_WAY_TILE
-                grids.setdefault(repr(options), (options, {}))[1][gid] = kind
+                grids.setdefault(repr(options), (options, {}))[1].update(dict.fromkeys(gids, kind))
         return list(grids.values()), loose
 
     def _add_tiles(self, layer: Layer, stance: Stance, node: Path) -> None:
@@ -237,19 +203,31 @@ class Builder:
                     self.plane.place(grid, shift(*mapped(corner, (0, len(gids) * cell[1]))))
                     grid.reparent_to(node)
                     self.colliders.append(grid)
-            for down, across in np.argwhere(np.isin(gids, list(loose))).tolist():
-                with blaming(f"the tile in column {column + across}, row {row + down}"):
-                    for piece in loose[int(gids[down, across])]:
-                        self._make(piece, corner @ shift(*(across, down + 1) * cell), node)
+            present = np.unique(gids[np.isin(gids, list(loose))]).tolist() if loose else []
+            for gid in present:
+                with blaming(f"tile {gid & ID_BITS}"):
+                    self._add_loose(
+                        loose[gid], (np.argwhere(gids == gid)[:, ::-1] + (0, 1)) * cell, corner, node
+                    )
+
+    def _add_loose(self, pieces: list[Piece], places: Array, corner: Array, node: Path) -> None:
+        """One tile's colliders, at each of its places in a block. Copying is quicker than making."""
+        steps = mapped(self.to_units, places[1:] - places[0]).tolist()
+        for piece in pieces:
+            first = self._make(piece, corner @ shift(*places[0]), node)
+            for step in steps:
+                copy = first.copy_to(node)
+                copy.set_pos(first.get_pos() + self.plane.vector(*step))
+                self.colliders.append(copy)
 
     def _add_thing(self, thing: Thing, layer: Layer, stance: Stance, parent: Path) -> None:
         properties = full_properties(thing)
         if class_of(thing):
             properties = {"class": class_of(thing)} | properties
         node = tagged(parent.attach_new_node(protected_node(name_of(thing, layer))), properties)
-        self.plane.place(node, self._frame(thing, layer) @ np.linalg.inv(self.to_units))
+        self.plane.place(node, self._frame(thing, layer) @ self.to_pixels)
         pieces = self._thing_pieces(thing, layer, stance)
-        motion = self._motion(thing, stance) if pieces else None
+        motion = self._motion(thing, layer, stance) if pieces else None
         if motion is not None:
             count = len(pieces)
             pieces = [
@@ -275,12 +253,12 @@ class Builder:
         self.colliders.append(collider)
         return collider
 
-    def _route(self, thing: Thing, stance: Stance) -> tuple[Thing, Layer] | None:
+    def _route(self, thing: Thing, layer: Layer, stance: Stance) -> tuple[Thing, Layer] | None:
         """Other things have paths too, so one counts only for an object that collides and has a speed."""
         settings = stance.properties | plain_names(full_properties(thing))
         if not settings.get("path") or "speed" not in settings:
             return None
-        if not self._thing_pieces(thing, self.things[thing.id][1], stance):
+        if not self._thing_pieces(thing, layer, stance):
             return None
         route = self.things.get(settings["path"]) if isinstance(settings["path"], int) else None
         if route is None or len(route[0].points) < 2:
@@ -289,31 +267,36 @@ class Builder:
             )
         return route
 
-    def _motion(self, thing: Thing, stance: Stance) -> Motion | None:
+    def _motion(self, thing: Thing, layer: Layer, stance: Stance) -> Motion | None:
         settings = stance.properties | plain_names(full_properties(thing))
         rules = {
             name: settings[key]
             for key, name in (("whenblocked", "when_blocked"), ("turn", "turn"))
             if key in settings
         }
-        if found := self._route(thing, stance):
+        if found := self._route(thing, layer, stance):
             route = found[0]
             points = mapped(self._frame(*found), route.points + route.points[: route.shape == "polygon"])
             speed = read_amount(settings["speed"], "speed") * self.to_units[0, 0]
             offsets = [self.plane.vector(*point) for point in points - points[0]]
             return Motion(self.plane.vector(speed, 0), offsets, rules)
-        if not _moves(settings):
+        if not has_velocity(settings):
             return None
         pixels = [read_amount(settings.get(f"velocity{axis}", 0), f"velocity_{axis}") for axis in "xy"]
         return Motion(self.plane.vector(*mapped(self.to_units, pixels)), None, rules) if any(pixels) else None
 
 
-def _moves(settings: Properties) -> bool:
-    return "velocityx" in settings or "velocityy" in settings
+def _alike(layer: Layer) -> list[list[int]]:
+    """A layer's gids, in groups that collide alike. Most tiles have nothing of their own."""
+    groups: dict[tuple[int, int], list[int]] = {}
+    for gid, tile in layer.tiles.items():
+        groups.setdefault((id(tile), gid & ~ID_BITS), []).append(gid)
+    return list(groups.values())
 
 
-def _is_still_solid(piece: Piece) -> bool:
-    return not (piece.options["trigger"] or piece.options["one_way"] or _moves(plain_names(piece.tags)))
+def _is_plain_solid(piece: Piece, stance: Stance) -> bool:
+    moves = has_velocity(stance.properties | plain_names(piece.tags))
+    return not (moves or piece.options["trigger"] or piece.options["one_way"])
 
 
 def class_of(thing: Thing) -> str:

@@ -6,6 +6,8 @@ from ..colliders.stored import Array
 
 MOST_BYTES = 128 * 2**20
 MOST_TILES = 4096 * 4096
+MOST_KINDS = 250_000
+MOST_PIXELS = 1e9
 MOST_OBJECTS = 100_000
 MOST_COLLIDERS = 100_000
 

@@ -85,7 +85,10 @@ def parse_properties(record: Record) -> Properties:
         return given
     # Colours and file names stay text; the parser fails on a colour that is not set.
     if not isinstance(given, Element):
-        plain: Any = [one | {"type": "int" if one.get("type") == "int" else "string"} for one in given]
+        plain: Any = [
+            one | {"name": str(one["name"]), "type": "int" if one.get("type") == "int" else "string"}
+            for one in given
+        ]
         return dict(json_properties.parse(plain))
     others: Properties = {}
     for one in given.findall("property"):
@@ -127,12 +130,13 @@ def parse_tileset(record: Record) -> Any:
     """Without its images, and with only the class and size of each tile."""
     common = {"name": "", "tilecount": 0, "columns": 0, "spacing": 0, "margin": 0}
     common |= _some(record, "name", *TILESET_FIELDS)
+    common["tilecount"] = int(str(common["tilecount"]))
     tiles = [
-        _image_size(tile) | _some(tile, "id", "type", "class", "width", "height")
+        _image_size(tile) | _some(tile, "type", "class", "width", "height") | {"id": int(fields(tile)["id"])}
         for tile in parts(record, "tile")
     ]
     offset = part(record, "tileoffset")
-    shift = {"x": 0, "y": 0} | ({} if offset is None else _some(offset, "x", "y"))
+    shift = {axis: 0 if offset is None else int(fields(offset).get(axis, 0)) for axis in "xy"}
     if not isinstance(record, Element):
         whole: Any = common | {"tiles": tiles, "tileoffset": shift}
         return json_tileset.parse(whole, 1, "utf-8")

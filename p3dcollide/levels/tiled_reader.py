@@ -12,9 +12,12 @@ from .properties import blaming, read_flag
 from .tiled_data import (
     ID_BITS,
     MOST_BYTES,
+    MOST_KINDS,
     MOST_OBJECTS,
+    MOST_PIXELS,
     MOST_TILES,
     Allowance,
+    Block,
     Layer,
     Map,
     Pair,
@@ -72,8 +75,17 @@ def reading(culprit: object) -> Iterator[None]:
             raise ValueError(f"it is malformed: {error}") from None
 
 
+def _number(value: Any, name: str) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be a number, not {value!r}") from None
+    # Rounded, so that no size is too small to divide by.
+    return round(engine.read_number(number, name, -MOST_PIXELS, MOST_PIXELS), 6)
+
+
 def _pair(values: Any, name: str) -> Pair:
-    first, second = (engine.read_number(float(value), name) for value in values)
+    first, second = (_number(value, name) for value in values)
     return first, second
 
 
@@ -82,6 +94,7 @@ class Reader:
         self.bytes = Allowance("bytes in its files", MOST_BYTES)
         self.tiles = Allowance("tiles", MOST_TILES)
         self.objects = Allowance("objects and layers", MOST_OBJECTS)
+        self.kinds = Allowance("different tiles, counted layer by layer", MOST_KINDS)
         self.files: dict[tuple[Path, str], Any] = {}
 
     def read_map(self, path: Path) -> Map:
@@ -138,6 +151,7 @@ class Reader:
     def _tileset(self, record: Record, folder: Path) -> Tileset:
         parsed = parse_tileset(record)
         size = _pair((parsed.tile_width, parsed.tile_height), "the tile size")
+        _pair(parsed.tile_offset, "the tile offset")
         plain = Tile("", {}, [], size, parsed)
         tiles: dict[int, Tile] = {}
         for one in parts(record, "tile"):
@@ -178,12 +192,17 @@ class Reader:
                     layers.append(layer._replace(things=self._things(one, context)))
                 elif kind == "layer":
                     blocks = read_blocks(one, is_infinite, self.tiles)
-                    gids = {gid for block in blocks for gid in np.unique(block.gids).tolist()}
-                    tiles = {gid: context.tile(gid) for gid in sorted(gids) if gid & ID_BITS}
-                    layers.append(layer._replace(blocks=blocks, tiles=tiles))
+                    layers.append(layer._replace(blocks=blocks, tiles=self._tiles_in(blocks, context)))
                 elif kind != "imagelayer":
                     raise ValueError(f"its type {kind!r} is unknown")
         return layers
+
+    def _tiles_in(self, blocks: list[Block], context: Context) -> dict[int, Tile]:
+        if not blocks:
+            return {}
+        gids = np.unique(np.concatenate([block.gids.ravel() for block in blocks]))
+        self.kinds.spend(len(gids))
+        return {gid: context.tile(gid) for gid in gids.tolist() if gid & ID_BITS}
 
     def _things(self, layer: Record, context: Context) -> list[Thing]:
         records = parts(layer, "object")
@@ -206,7 +225,7 @@ class Reader:
             [_pair(point, "its points") for point in getattr(parsed, "points", ())],
             _pair(parsed.coordinates, "its position"),
             _pair(parsed.size, "its size"),
-            engine.read_number(parsed.rotation, "its rotation"),
+            _number(parsed.rotation, "its rotation"),
             context.tile(gid) if gid else None,
             gid & ~ID_BITS,
         )

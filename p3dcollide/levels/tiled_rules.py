@@ -2,15 +2,56 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
+from enum import IntEnum
+from typing import Any, NamedTuple
 
-from .properties import plain_names, read_flag, read_layer_set
+from .properties import blaming, plain_names, read_flag, read_layer_set
 from .tiled_data import Layer, Properties, Thing
 
 COLLISION_WORDS = {"collision", "collider", "solid"}
 OBSTACLE_WORDS = {"wall", "platform", "obstacle", "bound"}
 FLOOR_WORDS = {"ground", "terrain"}  # seen from above, these are walked over
 SIDES = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
+
+
+class Reach(IntEnum):
+    """How much of a layer collides. Each step includes the one before."""
+
+    NOTHING = 0
+    TRIGGERS = 1
+    MARKED = 2  # whatever has collision shapes, or properties that call for a collider
+    EVERYTHING = 3
+
+
+class Stance(NamedTuple):
+    properties: Properties  # a layer's, with plain names
+    reach: Reach
+    is_guess: bool
+
+    def admits(self, own: Properties, is_collision_shape: bool) -> bool:
+        """Whether a tile or an object of the layer, with these plain properties, gets a collider."""
+        said = verdict(own)
+        if read_flag((self.properties | own).get("trigger", False), "trigger"):
+            return self.reach >= Reach.TRIGGERS
+        is_marked = said or is_collision_shape
+        return said is not False and self.reach >= (Reach.MARKED if is_marked else Reach.EVERYTHING)
+
+
+def stances_of(layers: list[Layer], solid: Collection[str] | None, is_top_down: bool) -> list[Stance]:
+    chosen = _guessed_layers(layers, is_top_down) if solid is None else _named_layers(layers, solid)
+    stances = []
+    for layer, is_chosen in zip(layers, chosen, strict=True):
+        with blaming(f"layer {layer.names[-1]!r}"):
+            properties = plain_names(layer.properties)
+            said = verdict(properties) if solid is None else is_chosen
+            if layer.has_parallax and not said:
+                reach = Reach.NOTHING
+            elif said is not None:
+                reach = Reach.EVERYTHING if said else Reach.TRIGGERS
+            else:
+                reach = Reach.EVERYTHING if is_chosen and not _marks_its_solids(layer) else Reach.MARKED
+        stances.append(Stance(properties, reach, said is None and not layer.has_parallax))
+    return stances
 
 
 def full_properties(thing: Thing) -> Properties:
@@ -26,13 +67,13 @@ def solid_mark(properties: Properties) -> bool | None:
 
 
 def verdict(properties: Properties) -> bool | None:
-    """Whether the properties call for a collider, rule one out, or leave it open."""
-    if read_flag(properties.get("trigger", False), "trigger"):
-        return True
+    """Whether the properties make it solid, rule that out, or leave it open."""
     mark = solid_mark(properties)
-    if mark is None and (_side(properties) or "velocityx" in properties or "velocityy" in properties):
-        return True
-    return mark
+    return True if mark is None and (_side(properties) or has_velocity(properties)) else mark
+
+
+def has_velocity(properties: Properties) -> bool:
+    return "velocityx" in properties or "velocityy" in properties
 
 
 def _side(properties: Properties) -> str | None:
@@ -52,7 +93,7 @@ def options_in(properties: Properties) -> dict[str, Any]:
     }
 
 
-def named_layers(layers: list[Layer], names: Collection[str]) -> list[bool]:
+def _named_layers(layers: list[Layer], names: Collection[str]) -> list[bool]:
     known = dict.fromkeys(name for layer in layers for name in layer.names)
     for name in names:
         if name not in known:
@@ -60,7 +101,7 @@ def named_layers(layers: list[Layer], names: Collection[str]) -> list[bool]:
     return [any(name in names for name in layer.names) for layer in layers]
 
 
-def guessed_layers(layers: list[Layer], is_top_down: bool) -> list[bool]:
+def _guessed_layers(layers: list[Layer], is_top_down: bool) -> list[bool]:
     """The layers that are solid by their names."""
     words = [set() if layer.has_parallax else _words(" ".join(layer.names)) for layer in layers]
     wanted = COLLISION_WORDS
@@ -73,7 +114,7 @@ def _words(name: str) -> set[str]:
     return {word.lower().removesuffix("s") for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
 
 
-def marks_its_solids(layer: Layer) -> bool:
+def _marks_its_solids(layer: Layer) -> bool:
     """Where some tiles or objects say that they are solid, the others are meant not to be."""
     contents = [tile.properties for tile in layer.tiles.values()] + list(map(full_properties, layer.things))
     return any(solid_mark(plain_names(properties)) for properties in contents)

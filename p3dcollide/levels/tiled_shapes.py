@@ -5,7 +5,7 @@ from math import cos, radians, sin
 from typing import Any, NamedTuple
 
 import numpy as np
-from panda3d.core import LMatrix4f, LVector3f
+from panda3d.core import LMatrix3f, LMatrix4f, LVector3f
 
 from .. import engine
 from ..colliders import (
@@ -28,7 +28,7 @@ def shift(x: float, y: float) -> Array:
 
 
 def stretch(x: float, y: float) -> Array:
-    return np.diag([x, y, 1.0])
+    return np.array([[x, 0, 0], [0, y, 0], [0, 0, 1]], float)
 
 
 def mapped(matrix: Array, points: Any) -> Array:
@@ -142,14 +142,14 @@ class Plane:
 
     def place(self, path: Path, matrix: Array, is_upright: bool = False) -> None:
         """An upright shape is a 3D one, whose up axis takes the place of the second axis."""
-        rows = np.eye(4)
-        rows[np.ix_([0, self.second, 3], [0, self.second])] = matrix[:2].T
-        if is_upright and self.is_top_down:
-            rows[[1, 2]] = rows[[2, 1]]
-        if (rows[:3, :3] == np.eye(3)).all():
-            path.set_pos(*rows[3, :3])
-        else:
-            path.set_mat(LMatrix4f(*rows.ravel()))
+        across, second, origin = (self.vector(x, y) for x, y in matrix[:2].T.tolist())
+        if (across, second) == (self.vector(1, 0), self.vector(0, 1)) and not is_upright:
+            path.set_pos(*origin)
+            return
+        depth = LVector3f(0, self.second == 2, self.second == 1)
+        is_second_y = (self.second == 1) != (is_upright and self.is_top_down)
+        rows = (across, second, depth) if is_second_y else (across, depth, second)
+        path.set_mat(LMatrix4f(LMatrix3f(*rows), origin))
 
     def collider(self, figure: Figure, options: Any) -> Collider:
         """Unattached. Scale goes into the sizes, where the kind of shape allows."""

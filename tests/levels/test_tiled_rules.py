@@ -60,6 +60,16 @@ def test_properties_overrule_names_and_the_caller_overrules_both(load):
     assert names(load(record, solid=[])) == ["exit"]
 
 
+def test_marked_tiles_do_not_collide_in_layers_that_are_ruled_out(load):
+    tiles = tileset({"id": 0, "properties": props(collides=True)})
+    ruled_out = [tile_layer("b", [[1]], parallaxy=2), tile_layer("c", [[1]], properties=props(solid=False))]
+    record = level(
+        *layers("a", "d"), *ruled_out, tile_layer("e", [[2]], properties=props(trigger=True)), tiles=tiles
+    )
+    assert names(load(record)) == ["a", "d", "e"]
+    assert names(load(record, solid=["d"])) == ["d", "e"]
+
+
 def test_where_some_tiles_say_they_are_solid_the_rest_are_not(load):
     tiles = tileset({"id": 1, "properties": props(collides=True)})
     [grid] = load(level(tile_layer("Ground", [[1, 2, 3]]), tiles=tiles)).colliders
@@ -189,6 +199,7 @@ BROKEN = {
     "tileset 'absent.tsx': .* cannot be read": level(tiles={"source": "absent.tsx"}),
     "object 2: template 'absent.tx'": wall(template="absent.tx"),
     "object 2: its position must be": wall(x=float("nan")),
+    "object 2: its rotation must be": wall(rotation=1e30),
     "object 2: its size must not be negative": wall(width=-1),
     "object 2: points must not cross": wall(polygon=points((0, 0), (9, 9), (9, 0), (0, 9))),
     "object 2: property 'trigger' must be true or false": wall(properties=props(trigger="maybe")),

@@ -106,6 +106,12 @@ def test_a_large_tile_stands_on_its_cells_bottom_left(load, flips, settings, cor
     assert corners == extent(load(level(tile_layer("a", [[0, 0], [0, 1 | flips]]), tiles=tiles)))
 
 
+def test_a_shaped_tile_is_in_each_of_its_cells(load, flat_world):
+    tiles = tileset(shaped(0, box(3, 2, 4, 6, ellipse=True, rotation=10)))
+    load(level(tile_layer("a", [[0, 1, 0], [1, 0, 1 | X], [0, 0, 1]]), tiles=tiles))
+    assert solid_cells(flat_world, range(-1, 4), range(-1, 4)) == {(1, 0), (0, 1), (2, 1), (2, 2)}
+
+
 def test_offsets_add_up_through_groups(load):
     inner = [tile_layer("a", [[1]], offsetx=1, offsety=2), object_layer("b", box(30, 30, 5, 5), offsety=-1)]
     group = {"type": "group", "name": "Solids", "offsetx": 10, "offsety": 20, "layers": inner}
