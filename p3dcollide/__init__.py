@@ -1,5 +1,7 @@
 """Exact, fast collision detection and kinematic motion for Panda3D, in 3D and 2D."""
 
+from typing import TYPE_CHECKING
+
 from .bodies import CharacterController, MovingBlock, PushableBody
 from .colliders import (
     ALL_LAYERS,
@@ -21,8 +23,23 @@ from .colliders import (
     joint_node,
 )
 from .engine import COMPILED, Blocked, Contact, Hit, Hits, sphere_pairs
-from .levels import TiledLevel, TiledObject, adopt, load_tiled
 from .world import CollisionWorld
+
+if TYPE_CHECKING:
+    from .levels import TiledLevel, TiledObject, adopt, load_tiled
+else:
+
+    def __getattr__(name):
+        """The level readers are imported when first asked for, to keep importing the package quick."""
+        if name not in ("TiledLevel", "TiledObject", "adopt", "load_tiled"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import levels
+
+        return getattr(levels, name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "ALL_LAYERS",

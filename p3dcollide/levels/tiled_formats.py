@@ -128,9 +128,9 @@ def parse_object(record: Record) -> Any:
 
 def parse_tileset(record: Record) -> Any:
     """Without its images, and with only the class and size of each tile."""
-    common = {"name": "", "tilecount": 0, "columns": 0, "spacing": 0, "margin": 0}
+    common: dict[str, Any] = {"name": "", "tilecount": 0, "columns": 0, "spacing": 0, "margin": 0}
     common |= _some(record, "name", *TILESET_FIELDS)
-    common["tilecount"] = int(str(common["tilecount"]))
+    common["tilecount"] = int(common["tilecount"])
     tiles = [
         _image_size(tile) | _some(tile, "type", "class", "width", "height") | {"id": int(fields(tile)["id"])}
         for tile in parts(record, "tile")

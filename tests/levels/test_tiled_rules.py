@@ -284,6 +284,7 @@ import sys
 sys.modules["pytiled_parser"] = None
 from panda3d.core import NodePath
 import p3dcollide
+assert "p3dcollide.levels" not in sys.modules and "adopt" in dir(p3dcollide)
 p3dcollide.load_tiled("a.tmx", parent=NodePath("render"))
 """
     result = subprocess.run(

@@ -1,0 +1,89 @@
+"""Adopting the level of Panda3D's Roaming Ralph sample, beside loading it."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from panda3d.core import BamCache, ModelPool, NodePath
+
+from p3dcollide import CollisionWorld, adopt
+
+from .dropin import DATA, LEVEL, load_level
+from .harness import Peer, Row, Sizer, Trial, within
+
+
+def load_afresh(file: Path) -> Any:
+    ModelPool.release_all_models()
+    with no_disk_cache():
+        return load_level(file)
+
+
+@contextmanager
+def no_disk_cache() -> Iterator[None]:
+    disk = BamCache.get_global_ptr()
+    was_active, disk.active = disk.active, False
+    try:
+        yield
+    finally:
+        disk.active = was_active
+
+
+@cache
+def as_bam(file: Path) -> bytes:
+    return bytes(load_level(file).encode_to_bam_stream())
+
+
+def triangles_in(model: Any) -> list[int]:
+    nodes = [path.node() for path in model.find_all_matches("**/+CollisionNode")]
+    return [sum(solid.get_num_points() - 2 for node in nodes for solid in node.solids)]
+
+
+def adopting(file: Path) -> Trial:
+    """Each run has a model of its own, and ends with the first query."""
+    fresh: list[Any] = []
+
+    def run() -> tuple[Any, list[Any]]:
+        colliders = adopt(fresh[0])
+        world = CollisionWorld(fresh[0])
+        world.raycast((0, 0, 50), (0, 0, -1))
+        fresh.append(world)
+        return world, colliders
+
+    def clear() -> None:
+        for world in fresh[1:]:
+            world.destroy()
+        fresh.clear()
+        gc.collect()  # or the next run would share the last one's trees
+
+    def prepare() -> None:
+        clear()
+        fresh.append(NodePath.decode_from_bam_stream(as_bam(file)))
+
+    return Trial(run, lambda result: [sum(len(one.triangles) for one in result[1])], prepare).closing(clear)
+
+
+def loading_egg(file: Path) -> Trial:
+    return Trial(partial(load_afresh, file), triangles_in)
+
+
+def loading_bam(file: Path) -> Trial:
+    return Trial(partial(NodePath.decode_from_bam_stream, as_bam(file)), triangles_in)
+
+
+def rows(size: Sizer) -> Iterator[Row]:
+    file = Path(os.environ.get(DATA, ""), LEVEL)
+    yield Row(
+        "adopt",
+        "`adopt` on a 33,000-polygon level, to the first query",
+        partial(adopting, file),
+        [
+            Peer("loading its egg", partial(loading_egg, file), 1),
+            Peer("loading as bam", partial(loading_bam, file)),
+        ],
+        within(0),
+        lacking="" if DATA in os.environ and file.is_file() else f"{DATA} names no folder with {LEVEL}",
+    )
