@@ -26,6 +26,7 @@ class CollisionEntry(Spelled):
         "_mover",
         "_normal",
         "_point",
+        "_pressing",
         "_rank",
         "_t",
     )
@@ -43,6 +44,7 @@ class CollisionEntry(Spelled):
         contact_normal: Any,
         t: float,
         rank: float,
+        push: Any,
     ) -> None:
         self._mover = mover  # its path, and whether it was swept
         self._from = solid
@@ -55,6 +57,9 @@ class CollisionEntry(Spelled):
         self._contact_normal = contact_normal
         self._t = t
         self._rank = rank  # the squared distance from the from solid's origin
+        self._pressing = (
+            push  # the normal, and the way from the interior point to the surface, in the root's space
+        )
 
     def get_from(self) -> CollisionSolid:
         return self._from

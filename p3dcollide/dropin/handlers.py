@@ -104,7 +104,7 @@ class CollisionHandlerEvent(CollisionHandler):
 
     def __init__(self) -> None:
         self._patterns: dict[str, list[str]] = {"in": [], "again": [], "out": []}
-        self._touching: dict[tuple[Path, Path], CollisionEntry] = {}
+        self._last: list[CollisionEntry] = []
 
     (
         add_in_pattern, set_in_pattern, clear_in_patterns, get_num_in_patterns,
@@ -121,7 +121,7 @@ class CollisionHandlerEvent(CollisionHandler):
 
     def clear(self) -> None:
         """Forgets what is touching, with no out events."""
-        self._touching = {}
+        self._last = []
 
     def flush(self) -> None:
         """Forgets what is touching, and sends the out events."""
@@ -131,13 +131,13 @@ class CollisionHandlerEvent(CollisionHandler):
         self._announce(entries)
 
     def _announce(self, entries: list[CollisionEntry]) -> None:
-        before = self._touching
-        self._touching = {}
-        for entry in entries:
-            self._touching.setdefault((entry._mover[0], entry._into_path), entry)
+        last, self._last = self._last, entries
+        if not (last or entries) or not any(self._patterns.values()):
+            return
+        before, now = _by_pair(last), _by_pair(entries)
         for pair, entry in before.items():
-            self._send("again" if pair in self._touching else "out", entry)
-        for pair, entry in self._touching.items():
+            self._send("again" if pair in now else "out", entry)
+        for pair, entry in now.items():
             if pair not in before:
                 self._send("in", entry)
 
@@ -145,6 +145,14 @@ class CollisionHandlerEvent(CollisionHandler):
         for pattern in self._patterns[kind]:
             if name := _event_name(pattern, entry):
                 _COURIER.post(name, entry)
+
+
+def _by_pair(entries: list[CollisionEntry]) -> dict[tuple[int, int], CollisionEntry]:
+    """The first entry of each pair of paths. Their keys hold for as long as the entries do."""
+    pairs: dict[tuple[int, int], CollisionEntry] = {}
+    for entry in entries:
+        pairs.setdefault((entry._mover[0].get_key(), entry._into_path.get_key()), entry)
+    return pairs
 
 
 def _checked(pattern: str) -> str:

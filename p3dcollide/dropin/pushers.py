@@ -1,6 +1,6 @@
 """The handlers that keep a node out of walls."""
 
-from dataclasses import dataclass
+from math import hypot
 from typing import TYPE_CHECKING, Any
 
 from panda3d.core import CollisionPolygon, ConfigVariableBool, LVector3f
@@ -14,17 +14,8 @@ from .spelling import accessors, flag
 if TYPE_CHECKING:
     from .traverser import CollisionTraverser
 
-ALIKE = 0.9  # two shoves whose directions agree by more than this count as one
 SLIDES = 12  # each meets one more surface
 NOISE = 1e-6  # of float32 coordinates, as a share of their size
-
-
-@dataclass
-class _Shove:
-    entry: CollisionEntry
-    direction: LVector3f
-    length: float
-    counts: bool = True
 
 
 class CollisionHandlerPusher(CollisionHandlerPhysical):
@@ -43,44 +34,21 @@ class CollisionHandlerPusher(CollisionHandlerPhysical):
         entries: list[CollisionEntry],
         traverser: "CollisionTraverser",
     ) -> list[CollisionEntry]:
-        target = self._targets[path][0]
-        root: Any = traverser._root
-        inward = root.get_transform(target)
-        shoves: list[_Shove] = []
-        for entry in blocking:
-            overlap = entry.get_surface_point(target) - entry.get_interior_point(target)
-            if overlap.almost_equal(LVector3f.zero()):
-                continue
-            direction = inward.get_mat().xform_vec(entry.get_surface_normal(root))
-            if self._horizontal:
-                direction[up_axis()] = 0
-            shove = _Shove(entry, direction.normalized(), overlap.length())
-            for earlier in shoves:
-                if earlier.counts:
-                    _reconcile(earlier, shove)
-            shoves.append(shove)
-        if shoves:
-            total = sum((shove.direction * shove.length for shove in shoves if shove.counts), LVector3f())
-            self._shift(path, target.get_mat().xform_vec(total))
+        if blocking:
+            up = up_axis() if self._horizontal else -1
+            shove = engine.net_shove(self._targets[path][0], traverser._root, blocking, up, _is_outer_corner)
+            if shove is not None:
+                self._shift(path, shove)
         return entries
 
 
-def _reconcile(earlier: _Shove, later: _Shove) -> None:
-    """Of two shoves one way, the longer is enough. At an outer corner, the shorter is."""
-    shorter, longer = (earlier, later) if earlier.length < later.length else (later, earlier)
-    if earlier.direction.dot(later.direction) > ALIKE:
-        shorter.counts = False
-    elif _is_outer_corner(earlier.entry, later.entry):
-        longer.counts = False
-
-
 def _is_outer_corner(first: CollisionEntry, second: CollisionEntry) -> bool:
-    if first._into_path != second._into_path or first._into_path.node().is_geom_node():
-        return False
-    a, b = first.get_into(), second.get_into()
+    """There the shorter shove is enough, and both would hold the target fast."""
+    a, b = first._into, second._into
     return (
         isinstance(a, CollisionPolygon)
         and isinstance(b, CollisionPolygon)
+        and first._into_path == second._into_path
         and a.dist_to_plane(b.get_collision_origin()) < 0
         and b.dist_to_plane(a.get_collision_origin()) < 0
     )
@@ -105,7 +73,7 @@ class CollisionHandlerFluidPusher(CollisionHandlerPusher):
         start, end = LVector3f(), LVector3f()
         limits: list[tuple[LVector3f, float]] = []
         for _ in range(SLIDES):
-            stops = [stop for entry in blocking if (stop := self._stop(entry, root, 4 * noise))]
+            stops = [stop for entry in blocking if (stop := self._stop(entry, 4 * noise))]
             if not stops:
                 break
             _, depth, entry, normal = min(stops, key=lambda stop: stop[:2])
@@ -124,13 +92,12 @@ class CollisionHandlerFluidPusher(CollisionHandlerPusher):
         return entries
 
     def _stop(
-        self, entry: CollisionEntry, root: Path, noise: float
+        self, entry: CollisionEntry, noise: float
     ) -> tuple[float, float, CollisionEntry, LVector3f] | None:
         """When an entry stops its from node, and how far and which way that must give."""
-        depth = (entry.get_surface_point(root) - entry.get_interior_point(root)).length()
-        if not entry.has_contact_pos() or depth <= noise:
+        if not entry.has_contact_pos() or (depth := hypot(*entry._pressing[1])) <= noise:
             return None
-        normal = entry.get_surface_normal(root)
+        normal = LVector3f(*entry._pressing[0])
         if self._horizontal:
             normal[up_axis()] = 0
             if normal.length() < 1e-3:

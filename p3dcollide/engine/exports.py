@@ -4,7 +4,6 @@ from .geometry.hull import convex_hull
 from .geometry.polygon import triangulate
 from .scene.arguments import read_array, read_number, read_path, read_triple
 from .scene.body_cores import BlockCore, BodyCore, CharacterCore, PushableCore
-from .scene.findings import least_move
 from .scene.layers import layers_meet, plain_layers, read_layers
 from .scene.links import Link, Record, link_of
 from .scene.mirror import COLLIDER_TAG, keep_in_worlds, tidy_mirrors
@@ -21,6 +20,7 @@ from .scene.probes import Prober
 from .scene.queries import WorldQueries
 from .scene.results import Blocked, Contact, Hit, Hits
 from .scene.shadow import Part
+from .scene.shoves import least_move, net_shove
 from .scene.sketch import Outline, Painter
 from .spatial.settings import DEFAULT_ARC, Settings
 from .spatial.shapes import (
@@ -75,6 +75,7 @@ __all__ = [
     "least_move",
     "link_of",
     "nearest_point",
+    "net_shove",
     "plain_layers",
     "plane_shape",
     "read_array",

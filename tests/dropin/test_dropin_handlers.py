@@ -273,6 +273,18 @@ def test_a_scaled_target_lands_on_the_floor(handler, scale):
     assert heights == pytest.approx([0.1 / scale, 0.1], abs=1e-5)
 
 
+@pytest.mark.parametrize("solid", [square(9, 0.3), core.CollisionBox((0, 0, -0.7), 9, 9, 1)])
+def test_a_ray_from_the_feet_keeps_the_floor_that_it_stands_on(solid):
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        game = Game(dropin, "CollisionHandlerFloor", CollisionRay(0, 0, 0, 0, 0, -1))
+        ground = into(game.render, solid)
+        ground.set_pos_hpr(tuple(random.uniform(-3, 3, 3)), tuple(random.uniform(-20, 20, 3)))
+        game.hero.set_z(9)
+        assert [game.frame() for _ in range(3)] == [["in-into"], ["again-into"], ["again-into"]]
+        assert game.hero.get_z(ground) == pytest.approx(0.3, abs=1e-5)
+
+
 def test_pusher_along_the_face_of_a_box():
     def make(system):
         game = Game(system, "CollisionHandlerPusher", CollisionSphere(0, 0, 0, 0.5))

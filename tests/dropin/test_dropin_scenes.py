@@ -146,6 +146,24 @@ def test_vertices_edited_in_place(render):
     assert close(entry.get_into().get_normal(), (0, 0, 1))
 
 
+def test_animated_geometry_is_met_in_its_pose(render):
+    layout = core.GeomVertexFormat(core.GeomVertexFormat.get_v3())
+    layout.add_array(core.GeomVertexArrayFormat("transform_blend", 1, core.Geom.NT_uint16, core.Geom.C_index))
+    animation = core.GeomVertexAnimationSpec()
+    animation.set_panda()
+    layout.set_animation(animation)
+    table = card(render).node().modify_geom(0).modify_vertex_data()
+    table.set_format(core.GeomVertexFormat.register_format(layout))
+    bone, blends = core.UserVertexTransform("bone"), core.TransformBlendTable()
+    blends.add_blend(core.TransformBlend(bone, 1))
+    blends.set_rows(core.SparseArray.lower_on(4))
+    table.set_transform_blend_table(blends)
+    find = Finder(dropin, mover(render, down()))
+    for z in (2, -3):
+        bone.set_matrix(core.LMatrix4f.translate_mat(0, 0, z))
+        assert find(render)[0].get_surface_point(render).z == pytest.approx(z)
+
+
 def test_flattening(render):
     group = render.attach_new_node("group")
     into(group, *(square(1, z) for z in range(12))).set_z(2)

@@ -6,13 +6,12 @@ if not cython.compiled:
     from typing import Any, Optional
 
     from ..aliases import Flag, Int, Pose, Vec
-    from ..geometry.pose import inverted, map_point, pull_back
+    from ..geometry.pose import inverted, map_point, map_vector, pull_back
     from ..geometry.tolerances import INF
     from ..geometry.vec import ZERO, add, along, dot, sub, unit
-    from ..motion.solver import Solver
     from ..spatial.item import Item
     from ..spatial.sources import Facet
-    from .arguments import as_vector, read_vector
+    from .arguments import read_vector
     from .shadow import Part, Twin
 
 
@@ -123,9 +122,12 @@ class Findings:
                     point = along(center, given, -dot(sub(center, point), normal))
                 normal = given
             away = sub(map_point(to_mover, map_point(world, point)), origin)
+            rank = dot(away, away)
             inner: object = None
+            push: object = None
             if finding.has_interior:
                 inner = interior
+                push = unit(pull_back(inward, normal), ZERO), map_vector(world, sub(point, interior))
             place: object = None
             across: object = None
             if finding.time != NO_CONTACT:
@@ -133,7 +135,7 @@ class Findings:
                 across = unit(pull_back(world, finding.contact_normal), finding.contact_normal)
             path = finding.twin.branch.path
             entry = self.make(
-                mover, solid, path, into, point, normal, inner, place, across, finding.time, dot(away, away)
+                mover, solid, path, into, point, normal, inner, place, across, finding.time, rank, push
             )
             self.rows.append((finding.twin, serial, finding.number, entry))
         self.current.clear()
@@ -151,11 +153,3 @@ class Findings:
             keyed.sort()
             rows = keyed
         return [row[3] for row in rows]
-
-
-def least_move(limits: list[Any], tolerance: float) -> Any:
-    """The shortest vector that reaches each (normal, distance) or beyond; None if there is none."""
-    solver = Solver()
-    for normal, distance in limits:
-        solver.add_to(solver.add_row(distance), 0, read_vector(normal, "a normal", ZERO))
-    return as_vector(solver.vector(0)) if solver.solve(tolerance) else None

@@ -5,7 +5,7 @@ import numpy as np
 
 if not cython.compiled:
     from math import fabs, sqrt
-    from typing import Any
+    from typing import Any, Optional
 
     from ..aliases import Bits, Flag, Int, Pose, Vec
     from ..geometry.cast import Caster, TriangleRay
@@ -36,7 +36,7 @@ if not cython.compiled:
         times,
         unit,
     )
-    from ..spatial.item import Item
+    from ..spatial.item import NO_ITEM, Item
     from ..spatial.placement import NOWHERE, Pieces
     from ..spatial.sources import Source
     from ..spatial.space import Nearby
@@ -99,12 +99,13 @@ class Prober:
         """False if the node can meet nothing. `mover` is handed to its entries."""
         root = self.shadow.root
         self.mask = node.get_from_collide_mask().get_word()
-        if self.mask == 0 or not root.is_same_graph(path):
+        twin: Optional[Twin] = self.shadow.solid_twins.get(path.get_key())
+        if self.mask == 0 or (twin is None and not root.is_same_graph(path)):
             return False
         self.shadow.want(self.mask)
         self.mover = mover
         self.node = node
-        self.pose = pose_within(path, root)
+        self.pose = pose_within(path, root) if twin is None else twin.branch.world
         self.with_motion = self.is_fluid
         self.back = inverted(sweep_of(path, root)) if self.is_fluid else IDENTITY
         return is_invertible(self.pose)
@@ -119,6 +120,7 @@ class Prober:
     def finish(self) -> list[Any]:
         self.mover = self.node = None
         self.pieces.placement = NOWHERE
+        self.nearby.item = NO_ITEM
         return self.findings.take()
 
     @cython.cfunc
@@ -153,6 +155,10 @@ class Prober:
         if is_zero(way) and not is_segment:
             return
         way = unit(way, Z_AXIS)
+        # A ray from the feet of something that stands on a floor starts on it only as nearly as float32 can.
+        lead = SINGLE_NOISE * (magnitude(start) + 1.0)
+        start = along(start, way, -lead)
+        limit += lead
         nearby = self.nearby
         for side in range(2 if is_endless else 1):
             nearby.cast((start, start), neg(way) if side else way)
@@ -333,7 +339,9 @@ class Prober:
 
     def volume(self, solid: Any, part: Part, origin: Any) -> None:
         """A sphere, capsule or box."""
-        probe = part.new_item()
+        if part.probe is None:
+            part.probe = Item(part.settings, 0)
+        probe: Item = part.probe
         probe.place(compose(self.pose, part.offset), self.shadow.space.frame)
         center = probe.piece.origin
         former = map_point(self.back, center)

@@ -39,6 +39,7 @@ class Part:
     role: Int
     solids: Any  # all those of the node
     numbers: Any  # which of them each triangle belongs to
+    probe: Optional[Item]  # its stand-in as a from solid
 
     def __init__(self, link: Link, role: str, solids: Any, numbers: Any) -> None:
         self.settings = link.record.settings
@@ -46,12 +47,7 @@ class Part:
         self.role = ROLE_NAMES.index(role)
         self.solids = solids
         self.numbers = numbers
-
-    @cython.cfunc
-    def new_item(self) -> Item:
-        item = Item(self.settings, 0)
-        item.link = self
-        return item
+        self.probe = None
 
 
 @cython.final
@@ -129,6 +125,7 @@ class Shadow:
     hollows: list[Item]  # unbounded, so kept out of the space
     polled: dict[Twin, Any]
     moved: dict[Twin, Any]
+    solid_twins: dict[Any, Twin]  # by the key of the path
 
     def __init__(self, root: Any, read: Any) -> None:
         self.root = root
@@ -139,6 +136,7 @@ class Shadow:
         self.hollows = []
         self.polled = {}
         self.moved = {}
+        self.solid_twins = {}
 
     @cython.cfunc
     def want(self, mask: Bits) -> None:
@@ -187,6 +185,8 @@ class Shadow:
         before = branch.world
         branch.world = branch.world_now(self.root)
         moved: Flag = twin.is_placed and not same_pose(before, branch.world)
+        if twin.is_solid and not twin.is_placed:
+            self.solid_twins[branch.key] = twin
         twin.is_placed = True
         is_new: Flag = is_changed and (twin.is_solid or twin.is_visible) and self.fill(twin)
         if twin.items and (moved or is_new):
@@ -219,7 +219,8 @@ class Shadow:
         twin.stamp = stamp
         part: Part
         for part in parts:
-            item = part.new_item()
+            item = Item(part.settings, 0)
+            item.link = part
             item.group = twin
             twin.items.append(item)
             if part.role == ROLE_HOLLOW:
@@ -296,6 +297,8 @@ class Shadow:
         self.empty(twin)
         self.polled.pop(twin, None)
         self.moved.pop(twin, None)
+        if self.solid_twins.get(twin.branch.key) is twin:
+            del self.solid_twins[twin.branch.key]
         for child in twin.children:
             self.forget(child)
         twin.children = []
