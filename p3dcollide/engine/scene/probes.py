@@ -35,6 +35,7 @@ if not cython.compiled:
         sub,
         times,
         unit,
+        without,
     )
     from ..spatial.item import NO_ITEM, Item
     from ..spatial.placement import NOWHERE, Pieces
@@ -186,7 +187,11 @@ class Prober:
         while pieces.next_facet(source, limit):
             time = self.ray.meet(facet.a, facet.b, facet.c)
             if time < INF and time <= limit:
-                self.findings.at(item, facet).improve(time, along(start, way, time), self.front(item))
+                normal = self.front(item)
+                # Measured from a corner, so that a level floor gives its very height.
+                corner = map_point(item.pose, facet.a)
+                point = add(corner, without(sub(along(start, way, time), corner), normal))
+                self.findings.at(item, facet).improve(time, point, normal)
 
     @cython.cfunc
     def entering(self, item: Item, start: Vec, way: Vec) -> float:
