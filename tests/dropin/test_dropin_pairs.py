@@ -66,7 +66,6 @@ AGREEING = [
     *[("sphere", b) for b in INTO if b != "box"],
     *[("capsule", b) for b in ("sphere", "capsule", "inverse")],
     ("box", "inverse"),
-    ("parabola", "polygon"),
 ]
 
 
@@ -97,6 +96,15 @@ def test_random_pairs_agree_with_the_built_in_system(first, second, thorough):
         assert_same(theirs, ours, root, tolerance=2e-3 * reach)
         hits += len(ours)
     assert hits > count / 20
+
+
+def test_a_parabola_meets_a_polygon_wherever_the_built_in_one_does(thorough):
+    hits = 0
+    for root, path, _ in random_pairs("parabola", "polygon", 2000 if thorough else 100):
+        if theirs := found(root, path, system=core):
+            assert_same(theirs, found(root, path), root)
+            hits += 1
+    assert hits > 10
 
 
 def signed_distance(solid, point):
@@ -206,6 +214,9 @@ DIFFERENCES = {
     "parabola into box": (arc((0, 0, -1), (0.2, 0, 0), (0, 0, 5)), UNIT_BOX(), 1, ((0.4, 0, 1), UP, 0)),
     "parabola into sphere": (
         arc((0, 0, -1), (0, 0, 0), (0, 0, 5)), CollisionSphere(0, 0, 0, 1), 1, ((0, 0, 1), UP, 0),
+    ),
+    "parabola that rises beside a polygon and lands on it": (
+        arc((0, 0, -1), (2, 0, 2), (-4, 0, 0)), square(1, 0.36), 1, ((-0.4, 0, 0.36), UP, 0),
     ),
     "parabola in an inverse sphere": (
         arc((0, 0, -1), (0, 0, 0), (0, 0, 0)), CollisionInvSphere(0, 0, 0, 4), 1, ((0, 0, -4), UP, 0),

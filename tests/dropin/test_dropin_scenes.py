@@ -62,10 +62,10 @@ class Scene:
             lambda: self.move(group),
             lambda: self.move(self.root),
             lambda: self.move(self.pick(self.movers)),
-            lambda: thing.reparent_to(group),
+            lambda: group.node() not in node.parents and thing.reparent_to(group),
             lambda: group.is_ancestor_of(other) or group.reparent_to(other),
             lambda: self.things.append(thing.copy_to(group)),
-            lambda: node.get_num_parents() and group.node().find_child(node) < 0 and thing.instance_to(group),
+            lambda: node.get_num_parents() and group.node() not in node.parents and thing.instance_to(group),
             thing.detach_node,
             thing.hide,
             lambda: thing.has_parent() and thing.stash(),
@@ -84,6 +84,17 @@ class Scene:
             path.node().set_into_collide_mask(0)
 
 
+def is_graze(entry):
+    """Whether a line is so near a sphere's rim that float32 cannot say if it hits."""
+    line, ball, space = entry.from_solid, entry.into_solid, entry.into_node_path
+    if not isinstance(ball, CollisionSphere):
+        return False
+    matrix = entry.from_node_path.get_mat(space)
+    way = matrix.xform_vec(line.direction if isinstance(line, CollisionRay) else line.point_b - line.point_a)
+    miss = (ball.center - matrix.xform_point(line.collision_origin)).cross(way.normalized()).length()
+    return abs(miss - ball.radius) < 1e-3
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("seed", range(6))
 def test_random_edits_agree_with_the_built_in_system(seed, thorough):
@@ -96,7 +107,7 @@ def test_random_edits_agree_with_the_built_in_system(seed, thorough):
         for _ in range(scene.random.integers(4)):
             scene.edit()
         root = scene.pick([scene.root] * 4 + scene.groups)
-        theirs, ours = (find(root) for find in finders)
+        theirs, ours = ([entry for entry in find(root) if not is_graze(entry)] for find in finders)
         assert_same(theirs, ours, scene.root, tolerance=5e-3)
         hits += len(ours)
     assert hits > 100
