@@ -16,12 +16,12 @@ from .scene.pairwise import (
     nearest_point,
     sphere_pairs,
 )
-from .scene.probes import Prober
 from .scene.queries import WorldQueries
 from .scene.results import Blocked, Contact, Hit, Hits
 from .scene.shadow import Part
 from .scene.shoves import least_move, net_shove
 from .scene.sketch import Outline, Painter
+from .scene.volume_probes import Prober
 from .spatial.settings import DEFAULT_ARC, Settings
 from .spatial.shapes import (
     Shape,
