@@ -9,7 +9,11 @@ from setuptools import Extension, setup
 sources = runpy.run_path("p3dcollide/engine/sources.py")
 
 # Fused multiply-add would round the two sides of a shared edge differently, and rays would leak.
-flags = ["/fp:precise"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+# GCC would unroll the loop over a tree node's four boxes before it could vectorise it.
+flags += ["--param", "max-completely-peel-times=3"]
+if sys.platform == "win32":
+    flags = ["/fp:precise"]
 
 (engine,) = cythonize(
     Extension(

@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from .stages import Bullet, embree_scene, our_world
 
 TOP, BOTTOM = (3.3, 4.7, 10.0), (3.3, 4.7, -10.0)
 DOWN = (0.0, 0.0, -1.0)
+ALTERATIONS = count(1)
 IMPORT = """\
 import sys, time
 start = time.perf_counter()
@@ -43,7 +45,14 @@ def embree(mesh: Mesh) -> tuple[Any, float]:
 
 
 def building(build: Callable[[Mesh], tuple[Any, float]], triangles: int) -> Trial:
-    return Trial(partial(build, terrain(triangles)), lambda result: [result[1]])
+    ground = terrain(triangles)
+    mesh = Mesh(ground.vertices.copy(), ground.triangles)
+
+    def alter() -> None:
+        """Equal meshes share one tree, so each run needs one that no other has had."""
+        mesh.vertices[0, 2] = ground.vertices[0, 2] + next(ALTERATIONS) * 1e-3
+
+    return Trial(partial(build, mesh), lambda result: [result[1]], alter)
 
 
 def bytes_per_triangle(triangles: int) -> float:

@@ -74,7 +74,10 @@ def run_in(folder, *arguments):
     )
 
 
-PROGRAM = "import p3dcollide as p; print(p.COMPILED, p.SphereCollider().distance_to(p.BoxCollider(center=(3, 0, 0))))"
+PROGRAM = """
+from p3dcollide import *
+print(COMPILED, SphereCollider().distance_to(BoxCollider(center=(3, 0, 0))))
+"""
 
 
 def test_runs_without_the_extension_and_warns_once(copy):

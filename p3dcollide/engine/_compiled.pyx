@@ -12,6 +12,7 @@ ctypedef (double, double, double) Vec
 ctypedef float Single
 ctypedef (float, float, float) Corner
 ctypedef float[4] Lanes
+ctypedef Py_ssize_t[5] Cuts
 ctypedef (Vec, Vec) Box
 ctypedef (Vec, Vec, Vec, Vec) Pose
 ctypedef double[::1] Floats

@@ -290,7 +290,8 @@ class Walker(Senses):
     @cython.cfunc
     def walk(self, body: Body, motion: Vec, shoves: Int) -> None:
         """Slides on foot, and stays on the floor unless the motion is upward."""
-        self.clear_the_floor(body)
+        if body.support is not NO_ITEM:
+            self.clear_the_floor(body)
         start = body.position
         body.intended = length(motion)
         slope = 0.0

@@ -10,7 +10,7 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int, Pose, Singles, Vec
     from ..geometry.tolerances import FARTHEST, INF
-    from ..geometry.vec import X_AXIS, is_zero, length, longest_axis, magnitude, unit, without
+    from ..geometry.vec import X_AXIS, ZERO, add, is_zero, length, longest_axis, magnitude, unit, without
     from ..spatial.shapes import Frame
 
 
@@ -20,6 +20,7 @@ class Bridge:
     """Panda3D's vectors and matrices have no buffer, but arrays of them do."""
 
     vector_slot: Any
+    vector: Any  # a view of the slot: copying from it beats passing three floats
     matrix_slot: Any
     vector_floats: Singles
     matrix_floats: Singles
@@ -29,6 +30,7 @@ class Bridge:
 
     def __init__(self) -> None:
         self.vector_slot = PTA_LVecBase3f.empty_array(1)
+        self.vector = self.vector_slot[0]
         self.matrix_slot = PTA_LMatrix4f.empty_array(1)
         self.vector_floats = memoryview(self.vector_slot).cast("B").cast("f")
         self.matrix_floats = memoryview(self.matrix_slot).cast("B").cast("f")
@@ -47,13 +49,16 @@ class Bridge:
     def row(self, at: Int) -> Vec:
         return self.matrix_floats[at], self.matrix_floats[at + 1], self.matrix_floats[at + 2]
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def rounded(self, v: Vec) -> Vec:
-        """As Panda3D would store it."""
+    @pure
+    def hold(self, v: Vec) -> Int:
+        """Puts a vector in the slot, and so in `vector`."""
         self.vector_floats[0] = v[0]
         self.vector_floats[1] = v[1]
         self.vector_floats[2] = v[2]
+        return 0
+
+    @pure
+    def held(self) -> Vec:
         return self.vector_floats[0], self.vector_floats[1], self.vector_floats[2]
 
 
@@ -63,13 +68,15 @@ BRIDGE = cython.declare(Bridge, Bridge())
 @cython.cfunc
 @cython.inline
 def as_point(v: Vec) -> Any:
-    return BRIDGE.point_type(v[0] + 0.0, v[1] + 0.0, v[2] + 0.0)  # adding zero turns -0 into 0
+    BRIDGE.hold(add(v, ZERO))  # adding zero turns -0 into 0
+    return BRIDGE.point_type(BRIDGE.vector)
 
 
 @cython.cfunc
 @cython.inline
 def as_vector(v: Vec) -> Any:
-    return BRIDGE.vector_type(v[0] + 0.0, v[1] + 0.0, v[2] + 0.0)
+    BRIDGE.hold(add(v, ZERO))
+    return BRIDGE.vector_type(BRIDGE.vector)
 
 
 @cython.ccall
@@ -113,7 +120,7 @@ def read_vector(value: Any, name: str, depth: Vec) -> Vec:
     v: Vec
     if kind is BRIDGE.point_type or kind is BRIDGE.vector_type or kind is BRIDGE.base_type:
         BRIDGE.vector_slot[0] = value
-        v = BRIDGE.vector_floats[0], BRIDGE.vector_floats[1], BRIDGE.vector_floats[2]
+        v = BRIDGE.held()
         if magnitude(v) <= FARTHEST:
             return v
     try:

@@ -39,6 +39,7 @@ class Branch(Group):
     get_bounds: Any
     get_mat: Any
     get_num_children: Any
+    get_children: Any
     get_fancy_bits: Any
 
     # Panda3D makes a node a new bounding volume whenever anything at or beneath it changes. Holding the
@@ -54,7 +55,7 @@ class Branch(Group):
     body: Optional[Body]  # the one that moves this very node
     is_forced: Flag
     is_polled: Flag
-    is_restless: Flag  # a leaf that moved last time, so asking whether it has is wasted
+    is_restless: Flag  # it moved last time, so asking whether it has is wasted
     is_warned: Flag
     absorbed_at: Int
 
@@ -67,6 +68,7 @@ class Branch(Group):
         self.get_bounds = node.get_bounds
         self.get_mat = path.get_mat
         self.get_num_children = node.get_num_children
+        self.get_children = node.get_children
         self.get_fancy_bits = node.get_fancy_bits
         self.bounds = self.entry = self.body = None
         self.child_nodes = None
@@ -94,7 +96,11 @@ class Branch(Group):
     @cython.inline
     def is_astray(self) -> Flag:
         """Whether another path now leads from its parent to its node, which must still be a child there."""
-        return self.parent is not None and NodePath(self.parent.path, self.node) != self.path
+        parent = self.parent
+        if parent is not None and parent.is_restless:
+            # This misses only a copy of the path made by flattening, which is seen once the parent rests.
+            return not parent.path.is_ancestor_of(self.path)
+        return parent is not None and NodePath(parent.path, self.node) != self.path
 
     @cython.cfunc
     def is_unmoved(self) -> Flag:

@@ -146,14 +146,15 @@ class Mirror:
         if is_first:
             self.identify(branch)
         branch.is_forced = False
+        position = branch.stored_position
         moved = self.update_pose(branch, is_changed, is_first)
         self.visit_children(branch, is_changed, moved)
-        branch.is_restless = moved and not is_first and not branch.children
+        branch.is_restless = not is_first and not same(position, branch.stored_position)
 
     @cython.cfunc
     def visit_children(self, branch: Branch, is_changed: Flag, moved: Flag) -> None:
         if is_changed and (branch.children or branch.get_num_children()):
-            nodes = branch.node.get_children()
+            nodes = branch.get_children()
             # A node that is attached again goes last, so that is where a new instance can hide.
             if nodes != branch.child_nodes or branch.children[len(nodes) - 1].is_astray():
                 self.match_children(branch, nodes)
@@ -332,10 +333,11 @@ class Mirror:
         ):
             position = map_vector(inverted(parent.world), sub(branch.body.position, parent.world[3]))
             branch.local = moved_to(branch.local, position)
-            position = BRIDGE.rounded(position)
-            if not same(position, branch.stored_position):
-                branch.stored_position = position
-                branch.path.set_pos(position[0], position[1], position[2])
+            BRIDGE.hold(position)
+            if not same(BRIDGE.held(), branch.stored_position):
+                branch.path.set_pos(BRIDGE.vector)
+                # Read only after that call: GCC 12 optimises away a rounding to float32 and straight back.
+                branch.stored_position = BRIDGE.held()
                 written.append(branch)
         branch.world = branch.world_now(self.root)
         for child in branch.children:

@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from ..aliases import Box, Floats, Int, Ints, Singles, Vec
+    from ..aliases import Box, Cuts, Floats, Int, Ints, Singles, Vec
     from ..geometry.buffers import Points, new_buffer, resized
     from ..geometry.tolerances import INF, NEGLIGIBLE, SINGLE_NOISE
     from ..geometry.vec import ZERO, add, box_area, box_extent, component, empty_box, longest_axis, merged
@@ -112,17 +112,35 @@ class Builder:
     @cython.cfunc
     def build(self, node: Int, start: Int, end: Int, depth: Int) -> None:
         self.tree.budgets[node] = 3 * (end - start) + 8
-        if end - start <= 4:
-            for index in range(start, end):
-                self.build_slot(4 * node + index - start, index, index + 1, depth)
-            return
-        middle = self.split(start, end, depth)
-        first = self.split(start, middle, depth) if middle - start > 1 else start
-        third = self.split(middle, end, depth) if end - middle > 1 else middle
-        self.build_slot(4 * node, start, first, depth)
-        self.build_slot(4 * node + 1, first, middle, depth)
-        self.build_slot(4 * node + 2, middle, third, depth)
-        self.build_slot(4 * node + 3, third, end, depth)
+        # Where each slot's range starts. The longest is split while there is a slot to spare.
+        cuts: Cuts = [start, end, end, end, end]
+        used: Int = 1
+        while used < 4:
+            longest: Int = 0
+            for index in range(used):
+                if cuts[index + 1] - cuts[index] > cuts[longest + 1] - cuts[longest]:
+                    longest = index
+            if cuts[longest + 1] - cuts[longest] <= 4:
+                break
+            middle = self.split(cuts[longest], cuts[longest + 1], depth)
+            for index in range(used, longest + 1, -1):
+                cuts[index] = cuts[index - 1]
+            cuts[longest + 1] = middle
+            used += 1
+        slot: Int = 4 * node
+        spare: Int = 4 - used
+        for index in range(used):
+            count = cuts[index + 1] - cuts[index]
+            # A short range that fits in the spare slots needs no node of its own.
+            width: Int = count
+            if 1 < count <= spare + 1:
+                spare -= count - 1
+                width = 1
+            at: Int = cuts[index]
+            while at < cuts[index + 1]:
+                self.build_slot(slot, at, at + width, depth)
+                at += width
+                slot += 1
 
     @cython.cfunc
     def build_slot(self, slot: Int, start: Int, end: Int, depth: Int) -> None:

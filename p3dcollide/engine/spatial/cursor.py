@@ -106,7 +106,6 @@ class Cursor:
     def next(self, limit: float) -> Int:
         """The next leaf that may lie within the limit, or -1."""
         most = self.key_limit(limit)
-        found: Lanes = [0.0, 0.0, 0.0, 0.0]
         size: Int = self.size
         while size > 0:
             size -= 1
@@ -116,57 +115,45 @@ class Cursor:
             if node < 0:
                 self.size = size
                 return ~node
-            at = 24 * node
-            if self.casting:
-                for lane in range(LANES):
-                    found[lane] = self.arrival(
-                        (
-                            self.tree.bounds[at + self.entry_x + lane],
-                            self.tree.bounds[at + self.entry_y + lane],
-                            self.tree.bounds[at + self.entry_z + lane],
-                        ),
-                        (
-                            self.tree.bounds[at + 12 - self.entry_x + lane],
-                            self.tree.bounds[at + 20 - self.entry_y + lane],
-                            self.tree.bounds[at + 28 - self.entry_z + lane],
-                        ),
-                    )
-            else:
-                for lane in range(LANES):
-                    found[lane] = self.squared_gap(
-                        (
-                            self.tree.bounds[at + lane],
-                            self.tree.bounds[at + 4 + lane],
-                            self.tree.bounds[at + 8 + lane],
-                        ),
-                        (
-                            self.tree.bounds[at + 12 + lane],
-                            self.tree.bounds[at + 16 + lane],
-                            self.tree.bounds[at + 20 + lane],
-                        ),
-                    )
-            # Each child is written, and kept only if it is in reach: a branch here would often be mispredicted.
-            floor = size
-            for lane in range(4):
-                child: Int = self.tree.children[4 * node + lane]
-                self.stack[size] = child
-                self.keys[size] = found[lane]
-                size += (found[lane] <= most) & (child != EMPTY)
-            if size - floor > 1 and (self.casting or most > 0.0):
-                self.raise_nearest(floor, size - 1)
+            size = self.open(node, size, most)
         self.size = 0
         return -1
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
-    def raise_nearest(self, floor: Int, top: Int) -> Int:
-        nearest = top
-        for at in range(floor, top):
-            nearest = at if self.keys[at] < self.keys[nearest] else nearest
-        self.keys[top], self.keys[nearest] = self.keys[nearest], self.keys[top]
-        self.stack[top], self.stack[nearest] = self.stack[nearest], self.stack[top]
-        return nearest
+    def open(self, node: Int, floor: Int, most: Single) -> Int:
+        """Stacks a node's children that are in reach, the nearest on top, and gives the new height."""
+        found: Lanes = [0.0, 0.0, 0.0, 0.0]
+        at = 24 * node
+        if self.casting:
+            x, y, z = self.entry_x, self.entry_y, self.entry_z
+            for lane in range(4):
+                entries = self.corner(at + lane, x, y, z)
+                found[lane] = self.arrival(entries, self.corner(at + lane, 12 - x, 20 - y, 28 - z))
+        else:
+            for lane in range(4):
+                found[lane] = self.squared_gap(
+                    self.corner(at + lane, 0, 4, 8), self.corner(at + lane, 12, 16, 20)
+                )
+        size: Int = floor
+        for lane in range(4):
+            if found[lane] <= most and self.tree.children[4 * node + lane] != EMPTY:
+                place: Int = size
+                while place > floor and self.keys[place - 1] < found[lane]:
+                    self.keys[place] = self.keys[place - 1]
+                    self.stack[place] = self.stack[place - 1]
+                    place -= 1
+                self.keys[place] = found[lane]
+                self.stack[place] = self.tree.children[4 * node + lane]
+                size += 1
+        return size
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def corner(self, at: Int, x: Int, y: Int, z: Int) -> Corner:
+        return self.tree.bounds[at + x], self.tree.bounds[at + y], self.tree.bounds[at + z]
 
     @cython.cfunc
     @cython.inline
@@ -221,5 +208,3 @@ class Cursor:
 
 
 NO_TREE = cython.declare(Tree, Tree(0))
-# A variable, since the C compiler would unroll a loop of known length rather than vectorise it.
-LANES = cython.declare(Int, 4)

@@ -168,22 +168,28 @@ class Gauge:
         pieces = self.pieces
         facet = pieces.facet
         best = self.best
-        pose = item.pose
+        start = map_point(item.inverse, origin)
+        way = map_vector(item.inverse, direction)
+        pieces.begin(item)
+        pieces.cursor.cast(source.tree, start, item.slack, way)
         if item.is_regular:
-            self.ray.aim(map_point(item.inverse, origin), map_vector(item.inverse, direction))
+            self.ray.aim(start, way)
         else:
             self.ray.aim(origin, direction)
-        pieces.cast(item, (origin, origin), direction)
         while pieces.next_facet(source, min(limit, best.value)):
             if item.is_regular:
                 time = self.ray.meet(facet.a, facet.b, facet.c)
             else:
                 time = self.ray.meet(
-                    map_point(pose, facet.a), map_point(pose, facet.b), map_point(pose, facet.c)
+                    map_point(item.pose, facet.a),
+                    map_point(item.pose, facet.b),
+                    map_point(item.pose, facet.c),
                 )
             if time >= best.value or time > limit:
                 continue
-            normal = cross(map_vector(pose, sub(facet.b, facet.a)), map_vector(pose, sub(facet.c, facet.a)))
+            normal = cross(
+                map_vector(item.pose, sub(facet.b, facet.a)), map_vector(item.pose, sub(facet.c, facet.a))
+            )
             normal = facing(unit(normal, direction), neg(direction))
             if one_way and item.settings.is_one_way and not item.faces(normal):
                 continue

@@ -244,7 +244,7 @@ class Pieces:
                     return False
             self.part += 1
             if source.load(self.leaf, self.part - 1, self.facet) and (
-                source.per_leaf == 1 or self.cursor.reaches(self.facet.box, limit)
+                source.per_leaf == 1 or self.cursor.reaches(self.facet.bounds(source.is_tiled), limit)
             ):
                 return True
 

@@ -30,12 +30,12 @@ class Facet:
     a: Vec
     b: Vec
     c: Vec
-    box: Box
+    box: Box  # the tile itself
     index: Int  # the number that users know a triangle by, or -1
     one_way: Flag
 
     def __init__(self) -> None:
-        self.one_way = False
+        self.box = ZERO, ZERO
         self.set_triangle(-1, ZERO, ZERO, ZERO)
 
     @cython.cfunc
@@ -47,8 +47,15 @@ class Facet:
         self.b = b
         self.c = c
         self.one_way = False
-        self.box = lowest(lowest(a, b), c), highest(highest(a, b), c)
         return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def bounds(self, is_tile: Flag) -> Box:
+        if is_tile:
+            return self.box
+        return lowest(lowest(self.a, self.b), self.c), highest(highest(self.a, self.b), self.c)
 
 
 @cython.cclass
@@ -82,7 +89,7 @@ class Source(Shape):
         box = empty_box()
         for part in range(self.per_leaf):
             if self.load(leaf, part, facet):
-                box = merged(box, facet.box)
+                box = merged(box, facet.bounds(self.is_tiled))
         return box
 
     @cython.final
