@@ -49,7 +49,9 @@ class Bridge:
     def row(self, at: Int) -> Vec:
         return self.matrix_floats[at], self.matrix_floats[at + 1], self.matrix_floats[at + 2]
 
-    @pure
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
     def hold(self, v: Vec) -> Int:
         """Puts a vector in the slot, and so in `vector`."""
         self.vector_floats[0] = v[0]
@@ -57,7 +59,9 @@ class Bridge:
         self.vector_floats[2] = v[2]
         return 0
 
-    @pure
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
     def held(self) -> Vec:
         return self.vector_floats[0], self.vector_floats[1], self.vector_floats[2]
 
