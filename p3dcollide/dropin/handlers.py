@@ -54,7 +54,8 @@ class CollisionHandlerQueue(CollisionHandler):
 
     def sort_entries(self) -> None:
         """Puts those nearest the origin of their from solid first."""
-        self._entries.sort(key=_RANK)
+        if len(self._entries) > 1:
+            self._entries.sort(key=_RANK)
 
     def clear_entries(self) -> None:
         self._entries = []

@@ -14,7 +14,7 @@ if not cython.compiled:
     from ..spatial.placement import NOWHERE, Pieces
     from ..spatial.space import Nearby
     from .arguments import read_vector
-    from .branch import pose_within
+    from .branch import composed_pose, pose_within
     from .findings import Finding, Findings
     from .shadow import ROLE_FLOOR, Part, Shadow, Twin, is_invertible, sweep_of
 
@@ -67,12 +67,16 @@ class ProberBase:
         root = self.shadow.root
         self.mask = node.get_from_collide_mask().get_word()
         twin: Optional[Twin] = self.shadow.solid_twins.get(path.get_key())
-        if self.mask == 0 or (twin is None and not root.is_same_graph(path)):
+        is_beneath: Flag = twin is not None or root.is_ancestor_of(path)
+        if self.mask == 0 or not (is_beneath or root.is_same_graph(path)):
             return False
         self.shadow.want(self.mask)
         self.mover = mover
         self.node = node
-        self.pose = pose_within(path, root) if twin is None else twin.branch.world
+        if twin is not None:
+            self.pose = twin.branch.world
+        else:
+            self.pose = composed_pose(path, root) if is_beneath else pose_within(path, root)
         self.with_motion = self.is_fluid
         self.back = inverted(sweep_of(path, root)) if self.is_fluid else IDENTITY
         return is_invertible(self.pose)

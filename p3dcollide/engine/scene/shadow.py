@@ -168,20 +168,22 @@ class Shadow:
     @cython.cfunc
     def visit(self, twin: Twin, parent_moved: Flag, everything: Flag) -> None:
         branch = twin.branch
-        is_changed: Flag = branch.take_bounds() or branch.is_forced or everything
-        if not is_changed and not (parent_moved and twin.is_placed):
+        is_changed: Flag = not twin.is_placed or branch.take_bounds() or branch.is_forced or everything
+        if not is_changed and not parent_moved:
             return
         branch.is_forced = False
-        if is_changed:
-            beneath: Bits = branch.node.get_net_collide_mask().get_word()
-            if not beneath & twin.allowed & self.wanted:
-                if twin.is_placed:
-                    self.forget(twin)
-                return
-            if branch.parent is not None:
+        if branch.parent is not None:
+            if is_changed:
+                beneath: Bits = branch.node.get_net_collide_mask().get_word()
+                if not beneath & twin.allowed & self.wanted:
+                    if twin.is_placed:
+                        self.forget(twin)
+                    return
                 branch.local = BRIDGE.pose(branch.get_mat())
-        fancy: Int = branch.get_fancy_bits()
-        branch.is_polled = fancy & HAS_EFFECTS != 0 and has_moving_effect(branch.node)
+            fancy: Int = branch.get_fancy_bits()
+            branch.is_polled = fancy & HAS_EFFECTS != 0 and has_moving_effect(branch.node)
+        if not twin.is_placed:
+            branch.take_bounds()
         before = branch.world
         branch.world = branch.world_now(self.root)
         moved: Flag = twin.is_placed and not same_pose(before, branch.world)
