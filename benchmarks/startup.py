@@ -1,5 +1,6 @@
 """What is paid once: building a mesh collider, and importing."""
 
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -72,8 +73,10 @@ def importing(modules: str) -> Trial:
     """The answer is which of the two big dependencies were loaded, so that neither side leaves one out."""
     command = [sys.executable, "-c", IMPORT.format(modules)]
     folder = Path(p3dcollide.__file__).parents[1]
+    # An installed package has its bytecode cached, so this one may cache its own.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     return Trial(
-        lambda: subprocess.check_output(command, cwd=folder, text=True).split(),
+        lambda: subprocess.check_output(command, cwd=folder, env=environment, text=True).split(),
         lambda words: set(words[1:]),
         own_time=lambda words: float(words[0]),
     )

@@ -1,16 +1,15 @@
 """CollisionWorld: the task, the debug view, and the entry to queries."""
 
-import builtins
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import ceil, inf, isfinite
+from math import ceil
 from typing import TYPE_CHECKING, Any, Literal
 
-from panda3d.core import ClockObject, LensNode, LPoint2f, LPoint3f, NodePath
+from panda3d.core import ClockObject, NodePath
 
 from . import engine
 from .colliders import Collider, keeping
-from .colliders.options import LayerSet, Path, Vector
+from .colliders.options import Path
 from .explain import explain
 
 if TYPE_CHECKING:
@@ -114,47 +113,6 @@ class CollisionWorld(engine.WorldQueries):
         finally:
             self._freeze(-1)
 
-    def pick(
-        self,
-        camera: Path,
-        mouse: Vector | None = None,
-        *,
-        mask: LayerSet | None = None,
-        ignore: Any = None,
-        triggers: bool = False,
-    ) -> engine.Hit | None:
-        """What a camera shows at a point of its view, from -1 to 1 each way; by default, under the mouse."""
-        engine.read_path(camera, "camera")
-        eye = camera if isinstance(camera.node(), LensNode) else camera.find("**/+LensNode")
-        if eye.is_empty():
-            raise ValueError(f"camera {camera.get_name()!r} has no lens at or beneath it")
-        spot = _mouse_position() if mouse is None else _film_point(mouse)
-        near, far = LPoint3f(), LPoint3f()
-        node: Any = eye.node()
-        lens = node.get_lens()
-        # Halfway through the depth range, since the far end may be at infinity.
-        if spot is None or not (
-            lens.extrude_depth((*spot, -1), near) and lens.extrude_depth((*spot, 0), far)
-        ):
-            return None
-        origin = self._root.get_relative_point(eye, near)
-        way = self._root.get_relative_vector(eye, far if lens.is_perspective() else far - near)
-        if self._plane is None:
-            reach = (
-                way.length()
-                * (lens.far - lens.near)
-                / abs((far if lens.is_perspective() else far - near).dot(lens.get_view_vector()))
-            )
-            return self.raycast(
-                origin, way, reach if isfinite(reach) else inf, mask=mask, ignore=ignore, triggers=triggers
-            )
-        depth = 1 if self._plane == "xz" else 2
-        if way[depth] == 0:
-            return None
-        return self.nearest(
-            origin - way * (origin[depth] / way[depth]), 0.0, mask=mask, ignore=ignore, triggers=triggers
-        )
-
     def explain(self, a: Collider, b: Collider) -> str:
         """Says why two colliders do or don't collide."""
         return explain(self, a, b)
@@ -180,18 +138,3 @@ class CollisionWorld(engine.WorldQueries):
             self.show_debug()
         else:
             self.hide_debug()
-
-
-def _film_point(mouse: Any) -> LPoint2f:
-    numbers = engine.read_array(mouse, "mouse")
-    if numbers.shape != (2,):
-        raise ValueError(f"mouse must have 2 numbers, not the shape {numbers.shape}")
-    return LPoint2f(*numbers)
-
-
-def _mouse_position() -> LPoint2f | None:
-    base = getattr(builtins, "base", None)
-    if base is None:
-        raise ValueError("mouse must be given, since there is no ShowBase to ask for it")
-    watcher = base.mouseWatcherNode
-    return watcher.get_mouse() if watcher is not None and watcher.has_mouse() else None

@@ -1,6 +1,7 @@
 """The engine: the compiled extension if it is there and up to date, otherwise the same files as Python."""
 
 # Panda3D's build_apps cannot see what the extension imports, so those modules are named here too.
+import builtins  # noqa: F401
 import math  # noqa: F401
 import os
 import sys

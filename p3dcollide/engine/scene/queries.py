@@ -13,7 +13,7 @@ if not cython.compiled:
     from ..geometry.buffers import Points, flat_copy
     from ..geometry.pose import map_point
     from ..geometry.tolerances import SINGLE_NOISE
-    from ..geometry.vec import X_AXIS, ZERO, along, is_zero, length, magnitude, sub, unit
+    from ..geometry.vec import X_AXIS, ZERO, along, dot, is_zero, length, magnitude, sub, unit, without
     from ..spatial.item import Item
     from ..spatial.settings import EVERY_LAYER
     from .arguments import (
@@ -30,16 +30,19 @@ if not cython.compiled:
     from .core import WorldCore
     from .layers import read_layers
     from .links import Entry, link_of
+    from .picking import Viewfinder
     from .results import Contact, Hit, Hits, make_contact, make_hit
 
 
 @cython.cclass
 class WorldQueries(WorldCore):
     _marks: Int
+    _viewfinder: Viewfinder
 
     def __init__(self, root: Any, plane: Optional[str], resolve: Any) -> None:
         WorldCore.__init__(self, root, plane, resolve)
         self._marks = 0
+        self._viewfinder = Viewfinder()
 
     def raycast(
         self,
@@ -125,6 +128,29 @@ class WorldQueries(WorldCore):
         distance = length(way) - 2.0 * trim
         way = unit(way, X_AXIS)
         return distance <= 0.0 or not self._search.ray(along(start, way, trim), way, distance)
+
+    def pick(
+        self, camera: Any, mouse: Any = None, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
+    ) -> Optional[Hit]:
+        """What a camera shows at a point of its view, from -1 to 1 each way; by default, under the mouse."""
+        depth = self._depth()
+        view = self._viewfinder
+        is_aimed = view.aim(camera, mouse, self._mirror.root)
+        self._prepare(mask, ignore, triggers)
+        if not is_aimed:
+            return None
+        way = unit(view.way, X_AXIS)
+        if is_zero(depth):
+            return (
+                self._ray_hit(view.origin, way, view.reach)
+                if self._search.ray(view.origin, way, view.reach)
+                else None
+            )
+        if dot(way, depth) == 0.0:
+            return None
+        return self._nearest_hit(
+            without(along(view.origin, way, -dot(view.origin, depth) / dot(way, depth)), depth), 0.0
+        )
 
     def sweep(
         self,
@@ -222,6 +248,11 @@ class WorldQueries(WorldCore):
         center = read_flat(point, "point", self._depth())
         limit = read_limit(max_distance, "max_distance")
         self._prepare(mask, ignore, triggers)
+        return self._nearest_hit(center, limit)
+
+    @cython.final
+    @cython.cfunc
+    def _nearest_hit(self, center: Vec, limit: float) -> Optional[Hit]:
         if not self._search.nearest(center, limit):
             return None
         best = self._search.gauge.best

@@ -153,32 +153,46 @@ class Nearby:
     space: Space
     cursor: Cursor
     item: Item
-    half_spaces_left: Int
+    listed: list[Item]  # those that it gives before any from the tree
+    listed_left: Int
 
     def __init__(self, space: Space) -> None:
         self.space = space
         self.cursor = Cursor()
         self.item = NO_ITEM
-        self.half_spaces_left = 0
+        self.listed = space.half_spaces
+        self.listed_left = 0
 
     @cython.cfunc
     def cast(self, box: Box, motion: Vec) -> None:
-        self.space.prepare()
-        self.half_spaces_left = len(self.space.half_spaces)
-        self.cursor.cast(self.space.tree, box_center(box), box_extent(box), motion)
+        if self.begin():
+            self.cursor.cast(self.space.tree, box_center(box), box_extent(box), motion)
 
     @cython.cfunc
     def near(self, box: Box) -> None:
-        self.space.prepare()
-        self.half_spaces_left = len(self.space.half_spaces)
-        self.cursor.near(self.space.tree, box_center(box), box_extent(box), splat(1.0))
+        if self.begin():
+            self.cursor.near(self.space.tree, box_center(box), box_extent(box), splat(1.0))
+
+    @cython.cfunc
+    @cython.inline
+    def begin(self) -> Flag:
+        """False if there are so few items that trying each is cheaper than a search."""
+        space = self.space
+        space.prepare()
+        is_searched = len(space.items) > 2
+        self.listed = space.half_spaces if is_searched else space.items
+        self.listed_left = len(self.listed)
+        self.cursor.size = 0
+        return is_searched
 
     @cython.cfunc
     def next(self, limit: float) -> Flag:
-        if self.half_spaces_left > 0:
-            self.half_spaces_left -= 1
-            self.item = self.space.half_spaces[self.half_spaces_left]
-            return True
+        """It may also give items that are not near."""
+        while self.listed_left > 0:
+            self.listed_left -= 1
+            self.item = self.listed[self.listed_left]
+            if self.item is not NO_ITEM:
+                return True
         leaf = self.cursor.next(limit)
         if leaf < 0:
             self.item = NO_ITEM
