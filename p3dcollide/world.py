@@ -85,6 +85,10 @@ class CollisionWorld(engine.WorldQueries):
         self._since_tick += elapsed
         self._unspent += min(elapsed, max(LONGEST_FRAME, fixed_dt))
         running = self._task
+        if self._unspent < fixed_dt * (1 - 1e-6) and self._has_moves_to_pass_on():
+            # No tick is due, but riders must not be drawn behind their floors.
+            span, self._since_tick = self._since_tick, 0.0
+            self._step(0.0, 1, span)
         # The allowance keeps rounding from giving one frame no tick and the next two.
         while self._unspent >= fixed_dt * (1 - 1e-6) and self._task is running:
             self._unspent -= fixed_dt

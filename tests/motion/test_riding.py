@@ -235,3 +235,16 @@ def test_falls_when_its_floor_is_removed(stage):
     floor.remove_node()
     stage.step(30)
     assert (stage.at(hero)[2], hero.floor) == (approx(-9.81 / 8, abs=1e-6), None)
+
+
+@pytest.mark.parametrize("rise", [0.5, -0.5])
+def test_move_between_the_floors_move_and_the_step(stage, rise):
+    lift = stage.node()
+    stage.box((-9, 9), (-0.1, 0), parent=lift)
+    hero = stage.character((0, 0, 0))
+    stage.step()
+    for tick in range(1, 20):
+        lift.set_pos(0.2 * tick, 0, rise * tick)
+        hero.move(stage.out((0.1, 0, 0)))
+        stage.step()
+        assert near(stage.at(hero), (0.3 * tick, 0, rise * tick), SKIN)

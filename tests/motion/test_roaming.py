@@ -85,9 +85,10 @@ def test_nobody_falls_through_or_sticks_in_the_open(data_folder, level, thorough
                 hero.jump(height=1.2)
             track, blocked = [np.array(hero.position)], []
             for _ in range(45):
+                is_sliding = hero.carried_velocity.length() > 0  # off a steep slope, in the air
                 world.step(TICK)
                 track.append(np.array(hero.position))
-                blocked.append(any(hit.normal.z < cos(pi / 4) for hit in hero.hits))
+                blocked.append(is_sliding or any(hit.normal.z < cos(pi / 4) for hit in hero.hits))
             near = triangles[
                 ((lows <= np.max(track, axis=0) + 1) & (highs >= np.min(track, axis=0) - 1)).all(axis=1)
             ]

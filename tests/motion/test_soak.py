@@ -17,7 +17,9 @@ pytestmark = pytest.mark.heavy
 # Eight characters to a level: a million character steps in a thorough run.
 LEVELS = 128 if os.environ.get("P3DCOLLIDE_THOROUGH") else 8
 STEPS = 1000
-GOLDEN = "unset"
+GOLDEN = (
+    "2c14213762865599"  # any change to motion changes it: check that the soak still passes, then update it
+)
 
 
 def needless_turns(arena):

@@ -24,6 +24,8 @@ ROUNDING = cython.declare(cython.double, 2e-15)
 # What Panda3D's float32 matrices may cost, as a share: a turned sphere is still a sphere, a turned
 # wall still lies along the motion, and flush boxes are still flush.
 SINGLE_NOISE = cython.declare(cython.double, 1e-6)
+# Panda3D may swap a transform for a cached one that is within 1e-6 of it along each axis.
+CACHE_NOISE = cython.declare(cython.double, 4e-6)
 # Rounds a tree's float32 boxes outward: one unit in the last place.
 SINGLE_STEP = cython.declare(cython.double, 1.2e-7)
 # A pose whose determinant is under this share of its size cubed is not inverted exactly.

@@ -60,6 +60,8 @@ class Body(Mover):
     crushed_at: Int
     ancestor_shift: Vec  # how far user code has moved it by an ancestor, since the last step
 
+    early_carry: Vec  # how much of its floor's move it has made already, ahead of the step
+
     # Within a step.
     start: Vec
     last_velocity: Vec  # all that moved it, over the last tick
@@ -84,7 +86,7 @@ class Body(Mover):
         self.is_pushable = self.is_new = True
         self.position = self.velocity = self.carried_velocity = self.floor_normal = self.floor_velocity = ZERO
         self.anchor = self.ancestor_shift = self.start = self.last_velocity = ZERO
-        self.carry = self.shoved = self.pace = ZERO
+        self.early_carry = self.carry = self.shoved = self.pace = ZERO
         self.gravity_scale = self.ease = 1.0
         self.floor_cosine = sqrt(0.5) * (1.0 - ANGLE_SLACK)
         self.step_height = self.snap = self.floor_offset = self.walked = self.intended = 0.0
@@ -159,9 +161,10 @@ class Body(Mover):
     @cython.cfunc
     def note_teleport(self) -> None:
         self.forget_trail()
-        self.support = NO_ITEM
+        self.support = self.crusher = NO_ITEM
         self.carried_velocity = self.floor_velocity = self.ancestor_shift = self.floor_normal = ZERO
         self.is_settled = self.is_on_wall = self.is_on_ceiling = False
+        self.early_carry = ZERO
         self.has_jumped = True
         self.wake()
         self.dropping.clear()

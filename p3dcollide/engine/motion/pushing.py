@@ -187,7 +187,10 @@ class Pusher:
                     and dot(touch.normal, block.pace) < -noise
                     and chain.closing(touch) > noise
                 ):
-                    self.stop(block, Report(block, touch, []))
+                    if not self.walker.ease_corners(block, block.pace):
+                        self.stop(block, Report(block, touch, []))
+                    if block.is_holding:
+                        return False  # another that it was in the way of may now get past
                     is_settled = False
                     break
         return is_settled
@@ -242,6 +245,12 @@ class Pusher:
                 touch.value = -touch.part.piece.height(neg(touch.normal)) - touch.level
                 return
         culprits = chain.culprits()
+        for body in chain.bodies:
+            body.pace = culprits[0].pace if culprits else ZERO
+        for block in culprits:
+            for body in chain.bodies:
+                if self.walker.ease_corners(body, block.pace):
+                    return
         if not culprits:
             # Rounding hid the cause; stopping every block is still safe.
             for block in self.blocks:
@@ -302,6 +311,8 @@ class Pusher:
             share = feeler.sweep(body, body.motion, spread if len(self.members) > 1 else 0.0)
             if share == 0.0:
                 self.walker.adopt_hit(body, feeler.hit)
+                if not body.is_pushable:
+                    self.walker.ease_corners(body, body.pace)
             first = min(first, share)
         return first
 

@@ -6,11 +6,12 @@ if not cython.compiled:
     from math import fabs
     from typing import Optional
 
-    from ..aliases import Int, Vec
-    from ..geometry.tolerances import ANGLE_SLACK, INF, SINGLE_NOISE, SKIN_NOISE
-    from ..geometry.vec import ZERO, add, along, box_center, dot, is_zero, neg, sub, times
+    from ..aliases import Flag, Int, Vec
+    from ..geometry.tolerances import ANGLE_SLACK, INF, SINGLE_NOISE, SKIN_NOISE, SLIDE_ROUNDS
+    from ..geometry.vec import ZERO, add, along, box_center, dot, is_zero, neg, sub, times, unit, without
     from ..spatial.feeler import Feeler
     from ..spatial.item import NO_ITEM, Item
+    from ..spatial.mover import own_level
     from ..spatial.search import Search
     from ..spatial.space import Space
     from ..spatial.touch import Touch
@@ -94,6 +95,51 @@ class Senses:
 
     @cython.final
     @cython.cfunc
+    def ease_corners(self, body: Body, motion: Vec) -> Flag:
+        """Lets a blocked body past corners that only its skin meets, as in an opening of its own width."""
+        is_eased: Flag = False
+        for index in range(body.touch_count):
+            touch = body.touches[index]
+            if not body.holds(touch) or (body.is_pushable and touch.role >= LEDGE):
+                continue
+            other = body_of(touch.item)
+            way = unit(motion if other is None else sub(motion, other.pace), ZERO)
+            if dot(touch.normal, way) < -2.0 * SINGLE_NOISE and self.ease_corner(body, touch, way):
+                is_eased = True
+        return is_eased
+
+    @cython.final
+    @cython.cfunc
+    def ease_corner(self, body: Body, touch: Touch, way: Vec) -> Flag:
+        """Looks ahead for a plane along the way that parts the two, and makes that the touch's."""
+        caster = self.feeler.caster
+        piece = touch.part.piece
+        # One that rests on a floor stands higher than it was made to.
+        allowed = body.slack + (body.rest if body.support is not NO_ITEM else 0.0)
+        gap = touch.value
+        normal = touch.normal
+        distance = 0.0
+        for _ in range(SLIDE_ROUNDS):
+            distance += (max(gap, 0.0) + 2.0 * allowed) / -dot(normal, way)
+            gap = caster.gap(piece, touch.piece, times(way, distance), INF)
+            normal = caster.normal
+            if gap < -allowed:
+                return False
+            if dot(normal, way) >= -2.0 * SINGLE_NOISE:
+                break
+        normal = unit(without(normal, way), ZERO)
+        level = touch.piece.height(normal)
+        gap = -piece.height(neg(normal)) - level
+        # A body as thin as the allowance would slip through anything.
+        if gap < -allowed or piece.height(normal) + piece.height(neg(normal)) < 20.0 * allowed:
+            return False
+        touch.normal = normal
+        touch.level = level
+        touch.value = gap
+        return True
+
+    @cython.final
+    @cython.cfunc
     def stand_level(self, body: Body) -> float:
         if self.trial_level > -INF or body.support is NO_ITEM:
             return self.trial_level
@@ -150,6 +196,8 @@ class Senses:
     def stand_on(self, body: Body, touch: Touch) -> None:
         body.support = touch.item
         body.floor_normal = touch.surface
+        if touch.is_one_way:
+            body.support_level = own_level(touch.item, touch.piece)
         body.floor_offset = dot(sub(touch.point, body.position), self.up)
         below = body.floor_body()
         if below is not None:

@@ -20,6 +20,7 @@ class Solver:
     width: Int
     count: Int
     rows: Floats
+    spans: Ints  # for each row, where its terms begin and end
     bounds: Floats
     multipliers: Floats
     x: Floats
@@ -32,6 +33,7 @@ class Solver:
 
     def __init__(self) -> None:
         self.rows = new_buffer(48, "d")
+        self.spans = new_buffer(32, "i")
         self.bounds = new_buffer(16, "d")
         self.multipliers = new_buffer(16, "d")
         self.x = new_buffer(0, "d")
@@ -53,12 +55,15 @@ class Solver:
         row = self.count
         self.count += 1
         if self.count > len(self.bounds):
+            self.spans = resized(self.spans, 4 * self.count)
             self.bounds = resized(self.bounds, 2 * self.count)
             self.multipliers = resized(self.multipliers, 2 * self.count)
         if self.count * self.width > len(self.rows):
             self.rows = resized(self.rows, 2 * self.count * self.width)
         for column in range(self.width):
             self.rows[row * self.width + column] = 0.0
+        self.spans[2 * row] = self.width
+        self.spans[2 * row + 1] = 0
         self.bounds[row] = bound
         self.multipliers[row] = 0.0
         return row
@@ -68,6 +73,8 @@ class Solver:
     @cython.exceptval(check=False)
     def add_to(self, row: Int, column: Int, v: Vec) -> Int:
         at = row * self.width + column
+        self.spans[2 * row] = min(self.spans[2 * row], column)
+        self.spans[2 * row + 1] = max(self.spans[2 * row + 1], column + 3)
         self.rows[at] += v[0]
         self.rows[at + 1] += v[1]
         self.rows[at + 2] += v[2]
@@ -107,7 +114,8 @@ class Solver:
     @cython.exceptval(check=False)
     def shortfall(self, row: Int) -> float:
         short: float = self.bounds[row]
-        for column in range(self.width):
+        column: Int
+        for column in range(self.spans[2 * row], self.spans[2 * row + 1]):
             short -= self.rows[row * self.width + column] * self.x[column]
         return short
 
@@ -173,11 +181,16 @@ class Solver:
         for i in range(self.rank):
             self.triangle[line + i] = 0.0
         # Twice, because nearly parallel rows leave rounding along the old directions.
-        for _ in range(2):
+        for again in range(2):
             for i in range(self.rank):
+                if again and self.triangle[line + i] == 0.0:
+                    continue
                 overlap = 0.0
-                for column in range(width):
-                    overlap += self.basis[i * width + column] * self.basis[new + column]
+                first: Int = 0 if again else self.spans[2 * row]
+                last: Int = width if again else self.spans[2 * row + 1]
+                for column in range(first, last):
+                    term = self.basis[new + column] if again else self.rows[row * width + column]
+                    overlap += self.basis[i * width + column] * term
                 self.triangle[line + i] += overlap
                 if overlap != 0.0:
                     for column in range(width):

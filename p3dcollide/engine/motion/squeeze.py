@@ -22,6 +22,7 @@ if not cython.compiled:
         axis_vector,
         box_center,
         component,
+        dot,
         length,
         magnitude,
         neg,
@@ -33,7 +34,7 @@ if not cython.compiled:
     from ..spatial.item import NO_ITEM, Item
     from ..spatial.touch import Touch
     from .block import Block
-    from .body import Body, Report
+    from .body import FLOOR, Body, Report
     from .walker import EVERYBODY, FREELY, NOBODY, Walker
 
 
@@ -54,9 +55,14 @@ class Squeezer:
     @cython.cfunc
     def crush(self, body: Body, touch: Touch) -> None:
         """Reports once for each unbroken run of ticks."""
-        if body.crushed_at < self.tick - 1:
+        if body.crushed_at < self.tick - 1 and touch.item is not body.crusher:
             self.reports.append(Report(body, touch, []))
         body.crushed_at = self.tick
+        if touch.item is not body.crusher and (
+            touch.item.is_displaced or isinstance(touch.item.mover, Block)
+        ):
+            body.crusher = touch.item
+            body.crush_normal = touch.normal
 
     @cython.cfunc
     def deepest(self, body: Body) -> Optional[Touch]:
@@ -71,6 +77,10 @@ class Squeezer:
         """Leaves any overlap by the shortest way, never through something that it is clear of."""
         walker = self.walker
         touch = self.deepest(body)
+        if touch is not None and touch.role == FLOOR and touch.item is body.support:
+            # Leaving its own floor along the normal would make it creep down a slope.
+            walker.go(body, times(walker.up, (body.rest - touch.value) / dot(touch.normal, walker.up)))
+            touch = self.deepest(body)
         for _ in range(RECOVERY_ROUNDS):
             if touch is None:
                 return

@@ -99,7 +99,7 @@ class Stepper:
     @cython.cfunc
     def finish_body(self, body: Body) -> None:
         body.forget_trail()
-        body.ancestor_shift = ZERO
+        body.ancestor_shift = body.early_carry = ZERO
         body.has_jumped = body.is_new = False
 
     @cython.cfunc
@@ -142,10 +142,11 @@ class Stepper:
         walker = self.walker
         for body in self.order:
             body.shoved = ZERO
+            body.start = sub(body.start, body.early_carry)
             body.carry = body.ancestor_shift
             below = body.floor_body()
             if body.support.is_displaced:
-                body.carry = self.space.frame.flat(body.support.displacement(walker.foot(body)))
+                body.carry = self.carry_left(body)
             elif below is not None:
                 body.anchor = add(body.anchor, below.carry)
                 body.carry = below.carry
@@ -166,6 +167,23 @@ class Stepper:
         for body in self.order:
             if not body.is_settled:
                 self.settle(body)
+
+    @cython.cfunc
+    def carry_left(self, body: Body) -> Vec:
+        foot = sub(self.walker.foot(body), body.early_carry)
+        return sub(self.space.frame.flat(body.support.displacement(foot)), body.early_carry)
+
+    @cython.cfunc
+    def catch_up(self, body: Body) -> None:
+        """Before acting between steps, a body must be where its floor has taken it."""
+        if not body.is_settled:
+            self.settle(body)
+        elif body.support.is_displaced and is_zero(body.ancestor_shift):
+            body.carry = self.carry_left(body)
+            body.early_carry = add(body.early_carry, body.carry)
+            self.walker.apply_carry(body)
+            body.carried = ZERO
+        self.walker.sense(body)
 
     @cython.cfunc
     def find_pushers(self) -> None:
@@ -202,7 +220,7 @@ class Stepper:
             walker.sense(body)
         self.squeezer.recover(body)
         # One that leaves its floor now has been carried by it already.
-        carried = body.carried_velocity
+        carried = body.carried_velocity if is_zero(body.early_carry) else ZERO
         if body.support is not NO_ITEM:
             body.floor_velocity = walker.surface_velocity(body.support, walker.foot(body))
             if walker.span > 0.0:
@@ -224,7 +242,7 @@ class Stepper:
         self.meet_walls(body)
         if body.support is not NO_ITEM:
             body.dropping.clear()
-        body.shoved = ZERO
+        body.shoved = body.early_carry = ZERO
         if dt > 0.0:
             body.last_velocity = times(sub(body.position, body.start), 1.0 / dt)
         body.is_idle = (
@@ -238,9 +256,7 @@ class Stepper:
     def move(self, body: Body, displacement: Vec) -> None:
         """Slides a body at once, with no gravity."""
         body.forget_hits()
-        if not body.is_settled:
-            self.settle(body)
-        self.walker.sense(body)
+        self.catch_up(body)
         self.squeezer.recover(body)
         self.walker.walk(body, displacement, CRATES)
         self.update_footing(body, dot(displacement, self.up) < 0.0 and dot(body.velocity, self.up) <= 0.0)
@@ -289,6 +305,7 @@ class Stepper:
     def meet_walls(self, body: Body) -> None:
         up = self.up
         body.is_on_wall = body.is_on_ceiling = False
+        is_sliding: Flag = False
         for index in range(body.touch_count):
             touch = body.touches[index]
             if touch.is_hidden:
@@ -299,21 +316,33 @@ class Stepper:
             own = self.walker.surface_velocity(touch.item, touch.point)
             if touch.role == CEILING:
                 body.is_on_ceiling = True
-                excess = dot(add(body.velocity, body.carried_velocity), up) - max(dot(own, up), 0.0)
-                if excess > 0.0 and body.holds(touch):
+                excess = dot(sub(add(body.velocity, body.carried_velocity), own), up)
+                is_lifted = touch.item.mover is not None and touch.item.mover.support.mover is body
+                if (
+                    excess > 0.0
+                    and body.holds(touch)
+                    and not (is_lifted and dot(sub(body.position, body.start), up) > 0.0)
+                ):
                     body.velocity = along(body.velocity, up, -excess)
                 continue
             body.is_on_wall = True
             across = unit(without(touch.normal, up), ZERO)
             if dot(sub(body.carried_velocity, own), across) < -SINGLE_NOISE * length(body.carried_velocity):
                 body.velocity = along(body.velocity, up, dot(body.carried_velocity, up))
-                body.carried_velocity = ZERO
+                body.carried_velocity = without(own, up) if body.support is NO_ITEM else ZERO
             if body.is_crate and body.holds(touch):
                 body.velocity = along(body.velocity, across, -min(dot(body.velocity, across), 0.0))
+            is_sliding = is_sliding or (dot(touch.normal, up) > ANGLE_SLACK and is_zero(own))
+        if is_sliding and body.support is NO_ITEM and dot(body.velocity, up) < 0.0:
+            # A steep slope turns some of the fall sideways, and that goes on past the end of it.
+            fall = along(body.carried_velocity, up, dot(body.velocity, up))
+            change = sub(self.walker.nearest_motion(body, fall, True, False, 1.0), fall)
+            body.velocity = along(body.velocity, up, dot(change, up))
+            body.carried_velocity = add(body.carried_velocity, without(change, up))
 
     @cython.cfunc
     def drop_through(self, body: Body) -> Flag:
-        self.walker.sense(body)
+        self.catch_up(body)
         for index in range(body.touch_count):
             touch = body.touches[index]
             if touch.is_one_way and dot(touch.normal, self.up) > 0.0:

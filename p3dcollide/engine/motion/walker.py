@@ -93,6 +93,8 @@ class Walker(Senses):
             if shoves != NOBODY:
                 self.clear_the_way(body, wish, shoves)
             move = self.allowed(body, wish, gait)
+            if not self.is_trying and self.finds_opening(body, wish, move, gait):
+                move = self.allowed(body, wish, gait)
             if gait == ON_FOOT and body.step_height > 0.0 and steps < MOST_STEPS:
                 share = self.step_up(body, wish, move)
                 if share > 0.0:
@@ -104,6 +106,13 @@ class Walker(Senses):
             if length(move) <= least:
                 return
             left *= 1.0 - self.go(body, move)
+
+    @cython.final
+    @cython.cfunc
+    def finds_opening(self, body: Body, wish: Vec, move: Vec, gait: Int) -> Flag:
+        if gait == ON_FOOT and body.support is not NO_ITEM:
+            wish = self.space.frame.level(wish)
+        return dot(move, wish) < 0.5 * dot(wish, wish) and self.ease_corners(body, wish)
 
     @cython.final
     @cython.cfunc
@@ -272,6 +281,10 @@ class Walker(Senses):
         self.begin_trial(body)
         self.go(body, times(self.up, -distance))
         floor = self.best_floor(body)
+        if floor is None and dot(sub(start, body.position), self.up) <= body.skin:
+            # A steep face beside the floor may be all that is in the way.
+            self.descend(body, 2.0 * body.skin, SLIDE_ROUNDS)
+            floor = self.best_floor(body)
         self.end_trial(
             body, start, floor is not None and (floor.role == FLOOR or self.has_ground_below(body, floor))
         )
@@ -306,6 +319,10 @@ class Walker(Senses):
         reach = max(slope * length(self.space.frame.level(moved)), dot(moved, self.up))
         if body.snap > 0.0 or body.is_crate:
             self.snap(body, body.snap + reach + body.skin)
+            if self.best_floor(body) is not None and dot(sub(body.position, start), motion) < 0.0:
+                # Coming down a steep face took it back past where it began, and it would shiver there.
+                self.shift(body, sub(start, body.position))
+                body.position = start
 
     @cython.final
     @cython.cfunc
@@ -338,10 +355,12 @@ class Walker(Senses):
                 ):
                     continue
                 normal = touch.normal
-                if shoves == CRATES:
+                if shoves == CRATES and candidate.support.mover is not body:
                     if not candidate.is_crate or touch.role != WALL:
                         continue
                     normal = unit(without(normal, self.up), ZERO)
+                elif shoves == CRATES:
+                    normal = neg(self.up)  # it lifts what stands on it
                 amount = dot(wish, normal)
                 if amount >= -SINGLE_NOISE * length(wish) or not touch.item.notices(touch.part):
                     continue
@@ -357,7 +376,12 @@ class Walker(Senses):
             done.append(other)
             was_busy = body.is_busy
             body.is_busy = True
-            self.shove(other, push, shoves)
+            before = other.position
+            is_rider = other.support.mover is body and is_zero(other.carry)
+            self.shove(other, push, EVERYBODY if is_rider else shoves)
+            if is_rider:
+                other.anchor = add(other.anchor, sub(other.position, before))
+                other.shoved = ZERO
             body.is_busy = was_busy
             self.sense(body)
 

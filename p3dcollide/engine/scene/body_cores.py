@@ -320,6 +320,7 @@ class CharacterCore(PushableCore):
                 raise ValueError("height needs gravity to end the jump; give speed= instead")
             rise = sqrt(2.0 * gravity * rise)
         body.velocity = along(without(body.velocity, up), up, rise)
+        body.dropping.clear()
 
     def move(self, displacement: Any) -> None:
         """Slides at once, with no gravity. Triggers that it crosses fire in the next step."""
@@ -331,7 +332,9 @@ class CharacterCore(PushableCore):
     def drop_through(self) -> bool:
         """Lets it fall through the one-way floor that it stands on. False if there is none."""
         self._require(True)
-        return self._world._stepper.drop_through(self._body)
+        has_dropped = self._world._stepper.drop_through(self._body)
+        self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
+        return has_dropped
 
     def fits(self, collider: Any) -> bool:
         """Whether a collider has room. One that is not in the world is tried as a child of the node."""

@@ -82,6 +82,11 @@ class WorldCore:
         if not self._is_open:
             raise RuntimeError("this CollisionWorld has been destroyed")
 
+    def _has_moves_to_pass_on(self) -> bool:
+        """Whether user code has moved anything that might carry or push a body."""
+        self._mirror.sync()
+        return len(self._stepper.displaced) > 0 and len(self._stepper.bodies) > 0
+
     def _require_open(self) -> None:
         self._check_open()
 

@@ -11,7 +11,8 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int
     from ..geometry.pose import inverted, is_regular, is_usable, map_vector, moved_to, same_pose
-    from ..geometry.vec import ZERO, same, sub
+    from ..geometry.tolerances import CACHE_NOISE
+    from ..geometry.vec import ZERO, magnitude, same, sub
     from ..motion.body import Body
     from ..motion.stepper import Stepper
     from .arguments import BRIDGE
@@ -168,7 +169,11 @@ class Mirror:
         is_teleport = is_first
         if is_changed:
             local = BRIDGE.pose(branch.get_mat())
-            if branch.body is not None and not is_first and same(local[3], branch.stored_position):
+            if (
+                branch.body is not None
+                and not is_first
+                and magnitude(sub(local[3], branch.stored_position)) < CACHE_NOISE
+            ):
                 local = moved_to(local, branch.local[3])
             else:
                 branch.stored_position = local[3]

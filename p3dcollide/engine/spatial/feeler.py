@@ -22,6 +22,7 @@ class Feeler:
     pieces: Pieces
     others: Pieces
     caster: Caster
+    is_in_crusher: Flag
     hit: Touch  # the answer of the last sweep
 
     def __init__(self, space: Space) -> None:
@@ -30,6 +31,7 @@ class Feeler:
         self.others = Pieces()
         self.caster = Caster(space.frame.depth)
         self.hit = Touch()
+        self.is_in_crusher = False
 
     @cython.cfunc
     def release(self) -> None:
@@ -44,7 +46,10 @@ class Feeler:
         if mover.passages and not mover.keeps_passages:
             mover.passages.clear()
         for passage in mover.dropping:
-            passage.is_fresh = False
+            # A convex platform may sink faster than the body at first, so that drop lasts until it lands.
+            passage.is_fresh = passage.item.source is None
+        crusher = mover.crusher
+        self.is_in_crusher = False
         reach = mover.skin * (1.0 + SKIN_NOISE)
         widest = max(reach, self.nearby.space.widest_skin * (1.0 + SKIN_NOISE))
         for part in mover.parts:
@@ -56,6 +61,8 @@ class Feeler:
                         item.mover.sensed_at = -1  # it has yet to feel this mover arrive
                 if mover.is_blocked_by(part, item):
                     self.gather_item(mover, part, item, reach)
+        if crusher is not NO_ITEM and not self.is_in_crusher and mover.only is NO_ITEM and not mover.ignored:
+            mover.crusher = NO_ITEM
         if mover.dropping and mover.only is NO_ITEM:
             mover.dropping = [passage for passage in mover.dropping if passage.is_fresh]
         if mover.passages:
@@ -79,7 +86,16 @@ class Feeler:
             if gap > reach:
                 continue
             entered = gap < -2.0 * mover.slack
+            if item is mover.crusher:
+                self.is_in_crusher = True
+                if mover.is_overrun(item, caster.normal):
+                    continue
             if item.settings.is_one_way or pieces.facet.one_way:
+                if entered and mover.stands_on(item, pieces.piece) and item.faces(caster.normal):
+                    # It has turned or grown into its own floor, or that has tilted into it.
+                    entered = -4.0 * gap > part.piece.height(caster.normal) + part.piece.height(
+                        neg(caster.normal)
+                    )
                 level = pieces.piece.height(item.one_way_direction)
                 if mover.is_dropping(item, level) or entered:
                     mover.passages.append(Passage(item, level))
@@ -174,6 +190,8 @@ class Feeler:
             if time == INF:
                 continue
             entered = caster.first_gap < -2.0 * mover.slack
+            if mover.is_overrun(item, caster.normal):
+                continue
             if mover.ignores_entered and caster.first_gap < -SKIN_NOISE * mover.skin:
                 continue
             if item.settings.is_one_way or pieces.facet.one_way:

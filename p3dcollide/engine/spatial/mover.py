@@ -10,7 +10,7 @@ if not cython.compiled:
     from ..geometry.buffers import Points
     from ..geometry.convex import Convex
     from ..geometry.tolerances import SKIN_NOISE, SKIN_REST, SKIN_SLACK
-    from ..geometry.vec import ZERO, magnitude, sub
+    from ..geometry.vec import ZERO, dot, magnitude, sub
     from .item import NO_ITEM, Filter, Item
     from .space import Space
     from .touch import Touch
@@ -31,6 +31,13 @@ class Passage:
         self.is_fresh = True
 
 
+@cython.cfunc
+@cython.exceptval(check=False)
+def own_level(item: Item, piece: Convex) -> float:
+    """How far a one-way piece reaches in its blocking direction, from its collider's origin."""
+    return piece.height(item.one_way_direction) - dot(item.pose[3], item.one_way_direction)
+
+
 @cython.cclass
 class Mover:
     items: list[Item]  # everything that goes along, triggers too
@@ -45,6 +52,9 @@ class Mover:
     touch_count: Int
     sensed_at: Int  # the revision of the space when they were gathered, or -1 if they are out of date
     support: Item  # what it stands on
+    support_level: float  # which row of it, if that is a tile map
+    crusher: Item  # what is crushing it, and from which side
+    crush_normal: Vec
     passages: list[Passage]
     dropping: list[Passage]
     keeps_passages: Flag
@@ -69,7 +79,9 @@ class Mover:
         self.touches = []
         self.touch_count = 0
         self.sensed_at = -1
-        self.support = self.only = NO_ITEM
+        self.support = self.crusher = self.only = NO_ITEM
+        self.support_level = 0.0
+        self.crush_normal = ZERO
         self.passages = []
         self.dropping = []
         self.ignored = []
@@ -137,6 +149,11 @@ class Mover:
     @cython.cfunc
     def is_passing(self, item: Item, piece: Convex) -> Flag:
         """Whether a one-way piece is one that it has entered, or lies flush with such a one."""
+        for passage in self.dropping:
+            if passage.item is item and item.source is None:
+                return True
+        if self.stands_on(item, piece) and item.source is None:
+            return False
         for passage in self.passages:
             if (
                 passage.item is item
@@ -148,6 +165,21 @@ class Mover:
             if item.faces(direction) and fabs(piece.height(direction) - passage.level) <= self.slack:
                 return True
         return False
+
+    @cython.final
+    @cython.cfunc
+    def stands_on(self, item: Item, piece: Convex) -> Flag:
+        if item is not self.support or item.source is None or not item.source.is_tiled:
+            return item is self.support
+        return fabs(own_level(item, piece) - self.support_level) <= self.skin
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def is_overrun(self, item: Item, normal: Vec) -> Flag:
+        """Whether its crusher has gone past its middle. It stays put then, rather than pop out behind."""
+        return item is self.crusher and dot(normal, self.crush_normal) < -0.5
 
     @cython.final
     @cython.cfunc
