@@ -114,13 +114,17 @@ def had_room(things, block, step, travels, spare):
             b = things[index]
             if b in involved[: done + 1]:
                 continue
-            (gap,), (normal,) = parting(a, b, (centers[at] - centers[index])[None])
-            if b.kind == "one-way" and gap < -spare:
+            # Nothing dodges before it is touched, so the side on which the block arrives counts too.
+            offset = centers[at] - centers[index]
+            gaps, normals = parting(a, b, offset + np.outer([0, a is block], travels[block]))
+            if b.kind == "one-way" and gaps[0] < -spare:
                 continue
             if b.is_pushable and b not in involved:
                 involved.append(b)
-            row = np.zeros((len(things), 3))
-            row[at], row[index] = -normal * a.is_pushable, normal * b.is_pushable
-            rows.append(row.ravel())
-            bounds.append(max(gap - spare, 0) - closing.get(b, 0) + (normal @ ahead if a is block else 0))
+            for normal in normals:
+                gap = normal @ offset - a.reach(normal) - b.reach(normal)
+                row = np.zeros((len(things), 3))
+                row[at], row[index] = -normal * a.is_pushable, normal * b.is_pushable
+                rows.append(row.ravel())
+                bounds.append(max(gap - spare, 0) - closing.get(b, 0) + (normal @ ahead if a is block else 0))
     return not rows or linprog(np.zeros(len(rows[0])), rows, bounds, bounds=(-most, most)).status == 0

@@ -258,9 +258,9 @@ class Pusher:
         victims: list[Body] = []
         for touch in touches:
             for side in range(2):
-                body = chain.member(touch.item if side else touch.part)
-                if body is not None and body.is_pushable and body not in victims:
-                    victims.append(body)
+                victim = chain.member(touch.item if side else touch.part)
+                if victim is not None and victim.is_pushable and victim not in victims:
+                    victims.append(victim)
         for block in culprits:
             pressing = touches[0]
             obstacle = touches[0]

@@ -67,31 +67,44 @@ class Senses:
     @cython.cfunc
     def classify(self, body: Body, touch: Touch) -> None:
         up = self.up
+        is_level = fabs(dot(touch.normal, up)) > 1.0 - SINGLE_NOISE
+        if fabs(touch.value) < body.slack and touch.part.piece.radius == 0.0 and not is_level:
+            # Sharp corners that meet with no gap have many normals, and any of them may have come up.
+            self.find_surface(body, touch, up if dot(touch.normal, up) >= body.floor_cosine else touch.normal)
+            if not self.prefer_face(body, touch):
+                touch.surface = touch.normal
+        rise = dot(touch.normal, up)
         if is_zero(up):
             return
-        rise = dot(touch.normal, up)
         if fabs(rise) >= body.floor_cosine:
             touch.role = FLOOR if rise > 0.0 else CEILING
-            is_flush = touch.value < body.slack and touch.part.piece.radius == 0.0
-            if not (is_flush and 0.0 < rise < 1.0 - ANGLE_SLACK):
-                return
+            return
         height = dot(touch.point, up)
         if rise < -ANGLE_SLACK or height + touch.part.piece.height(neg(up)) > body.step_height + body.skin:
             return
-        self.find_surface(body, touch)
+        self.find_surface(body, touch, up)
         bears = dot(touch.surface, up) >= body.floor_cosine
+        if dot(touch.surface, up) > rise + ANGLE_SLACK and self.prefer_face(body, touch):
+            touch.role = FLOOR if bears else WALL
+        elif (
+            bears and rise > ANGLE_SLACK and height - self.stand_level(body) <= body.step_height + body.slack
+        ):
+            touch.role = LEDGE
+
+    @cython.final
+    @cython.cfunc
+    def prefer_face(self, body: Body, touch: Touch) -> Flag:
+        """Takes the plane of `surface` for the touch's own, if that also parts the two."""
         level = touch.piece.height(touch.surface)
         gap = -touch.part.piece.height(neg(touch.surface)) - level
-        if gap >= -body.slack and dot(touch.surface, up) > rise + ANGLE_SLACK:
-            # Corner to corner, many planes part the two. The face's is the one that lets it on.
+        if gap < -body.slack:
+            return False
+        if dot(touch.normal, touch.surface) < 1.0 - SINGLE_NOISE:
             touch.corner = touch.normal
             touch.normal = touch.surface
             touch.level = level
             touch.value = gap
-            touch.role = FLOOR if bears else WALL
-        elif bears and touch.role == WALL and rise > ANGLE_SLACK:
-            if height - self.stand_level(body) <= body.step_height + body.slack:
-                touch.role = LEDGE
+        return True
 
     @cython.final
     @cython.cfunc
@@ -147,11 +160,11 @@ class Senses:
 
     @cython.final
     @cython.cfunc
-    def find_surface(self, body: Body, touch: Touch) -> None:
-        """The way out from just above a contact: upward over an edge, the same as ever on a face."""
+    def find_surface(self, body: Body, touch: Touch, side: Vec) -> None:
+        """The way out from just to one side of a contact: over an edge it turns, and on a face it does not."""
         search = self.search
         reach = 2.0 * body.skin
-        point = along(along(touch.point, self.up, reach), touch.normal, SKIN_NOISE * body.skin)
+        point = along(along(touch.point, side, reach), touch.normal, SKIN_NOISE * body.skin)
         search.filter.reset(touch.part.settings.mask, False)
         search.filter.skipped_mover = body
         search.filter.with_one_way = touch.is_one_way
@@ -172,7 +185,7 @@ class Senses:
                 touch.role == FLOOR
                 and dot(touch.point, self.up) - lowest_floor > body.step_height + body.skin
             ):
-                self.find_surface(body, touch)
+                self.find_surface(body, touch, self.up)
                 if dot(touch.surface, touch.normal) < 1.0 - 10.0 * ANGLE_SLACK:
                     touch.role = WALL
 

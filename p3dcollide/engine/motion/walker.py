@@ -95,6 +95,7 @@ class Walker(Senses):
             move = self.allowed(body, wish, gait)
             if not self.is_trying and self.finds_opening(body, wish, move, gait):
                 move = self.allowed(body, wish, gait)
+            self.note_obstacles(body, wish)
             if gait == ON_FOOT and body.step_height > 0.0 and steps < MOST_STEPS:
                 share = self.step_up(body, wish, move)
                 if share > 0.0:
@@ -102,7 +103,6 @@ class Walker(Senses):
                     steps += 1
                     rounds = 0
                     continue
-            self.note_obstacles(body, wish)
             if length(move) <= least:
                 return
             left *= 1.0 - self.go(body, move)
