@@ -35,7 +35,8 @@ if not cython.compiled:
     from ..spatial.touch import Touch
     from .block import Block
     from .body import FLOOR, Body, Report
-    from .walker import EVERYBODY, FREELY, NOBODY, Walker
+    from .slider import FREELY
+    from .walker import EVERYBODY, NOBODY, Walker
 
 
 @cython.final
