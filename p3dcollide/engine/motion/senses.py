@@ -161,7 +161,7 @@ class Senses:
     @cython.final
     @cython.cfunc
     def find_surface(self, body: Body, touch: Touch, side: Vec) -> None:
-        """The way out from just to one side of a contact: over an edge it turns, and on a face it does not."""
+        """The way out from just beside a contact: over an edge it turns, and on a face it does not."""
         search = self.search
         reach = 2.0 * body.skin
         point = along(along(touch.point, side, reach), touch.normal, SKIN_NOISE * body.skin)
