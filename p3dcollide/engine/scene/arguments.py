@@ -163,6 +163,7 @@ def read_flat(value: Any, name: str, depth: Vec) -> Vec:
 
 
 @cython.cfunc
+@cython.inline
 def normalized(v: Vec, name: str, depth: Vec) -> Vec:
     size = length(v)
     if size < 1e-100:

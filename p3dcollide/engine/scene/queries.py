@@ -330,10 +330,9 @@ class WorldQueries(WorldCore):
     @cython.final
     @cython.cfunc
     def _ray_hit(self, start: Vec, way: Vec, limit: float) -> Hit:
-        best = self._search.gauge.best
-        return make_hit(
-            best, best.value, best.value / limit if limit > 0.0 else 0.0, along(start, way, best.value)
-        )
+        distance = self._search.gauge.best.value
+        fraction = distance / limit if limit > 0.0 else 0.0
+        return make_hit(self._search.gauge.best, distance, fraction, along(start, way, distance))
 
     @cython.final
     @cython.cfunc

@@ -86,7 +86,8 @@ class Cursor:
     @cython.exceptval(check=False)
     def begin(self, tree: Tree, center: Vec, extent: Vec, motion: Vec) -> Int:
         """Grows the box by what counts as touching, and by rounding."""
-        self.tree = tree
+        if self.tree is not tree:
+            self.tree = tree
         self.stack[0] = 0
         self.keys[0] = 0.0
         self.size = 1

@@ -147,11 +147,14 @@ class Filter:
     skipped_mover: Optional["Mover"]
 
     def __init__(self) -> None:
+        self.mask = EVERY_LAYER
         self.reset(EVERY_LAYER, False)
 
     @cython.cfunc
     def reset(self, mask: Layers, with_triggers: Flag) -> None:
-        self.mask = mask
+        # Storing an object costs more than comparing it, and most queries repeat the last one's filter.
+        if self.mask is not mask:
+            self.mask = mask
         self.with_triggers = with_triggers
         self.with_one_way = True
         self.mark = 0

@@ -198,7 +198,8 @@ class Pieces:
     @cython.cfunc
     @cython.inline
     def begin(self, placement: Placement) -> None:
-        self.placement = placement
+        if self.placement is not placement:
+            self.placement = placement
         self.leaf = self.facet.index = -1
         self.part = 0
         self.radius = 0.0

@@ -55,13 +55,12 @@ class Search:
 
     @cython.cfunc
     def ray(self, origin: Vec, direction: Vec, limit: float) -> Flag:
-        best = self.gauge.best
-        best.value = INF
+        self.gauge.best.value = INF
         self.nearby.cast((origin, origin), direction)
-        while self.nearby.next(min(limit, best.value)):
+        while self.nearby.next(min(limit, self.gauge.best.value)):
             if self.filter.admits(self.nearby.item):
                 self.gauge.cast_ray(self.nearby.item, origin, direction, limit)
-        return best.value < INF
+        return self.gauge.best.value < INF
 
     @cython.cfunc
     def next_ray_hit(self, origin: Vec, direction: Vec, limit: float) -> Flag:

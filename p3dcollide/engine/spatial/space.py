@@ -153,14 +153,14 @@ class Nearby:
     space: Space
     cursor: Cursor
     item: Item
-    listed: list[Item]  # those that it gives before any from the tree
-    listed_left: Int
+    is_searched: Flag
+    listed_left: Int  # how many it has yet to give before any from the tree
 
     def __init__(self, space: Space) -> None:
         self.space = space
         self.cursor = Cursor()
         self.item = NO_ITEM
-        self.listed = space.half_spaces
+        self.is_searched = False
         self.listed_left = 0
 
     @cython.cfunc
@@ -177,20 +177,21 @@ class Nearby:
     @cython.inline
     def begin(self) -> Flag:
         """False if there are so few items that trying each is cheaper than a search."""
-        space = self.space
-        space.prepare()
-        is_searched = len(space.items) > 2
-        self.listed = space.half_spaces if is_searched else space.items
-        self.listed_left = len(self.listed)
+        self.space.prepare()
+        self.is_searched = len(self.space.items) > 2
+        self.listed_left = len(self.space.half_spaces) if self.is_searched else len(self.space.items)
         self.cursor.size = 0
-        return is_searched
+        return self.is_searched
 
     @cython.cfunc
     def next(self, limit: float) -> Flag:
         """It may also give items that are not near."""
         while self.listed_left > 0:
             self.listed_left -= 1
-            self.item = self.listed[self.listed_left]
+            if self.is_searched:
+                self.item = self.space.half_spaces[self.listed_left]
+            else:
+                self.item = self.space.items[self.listed_left]
             if self.item is not NO_ITEM:
                 return True
         leaf = self.cursor.next(limit)
