@@ -234,7 +234,6 @@ class Collider(Path):
 
     def contact(self, other: "Collider") -> Contact | None:
         """How the two shapes touch now, or None."""
-        engine.link_of(other, "other")
         return engine.contact_between(self, other)
 
     def distance_to(self, other: "Collider") -> float:

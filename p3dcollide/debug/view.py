@@ -51,6 +51,8 @@ class Batch:
         node.into_collide_mask = 0  # type: ignore[assignment]
         path = parent.attach_new_node(node)
         path.set_color(COLOURS[name], PRIORITY)
+        is_clear = COLOURS[name][3] < 1
+        path.set_transparency(TransparencyAttrib.M_alpha if is_clear else TransparencyAttrib.M_none, PRIORITY)
         path.set_bin("fixed", PRIORITY + order, PRIORITY)
         # Adding the primitive may have copied it.
         self.primitive = node.modify_geom(0).modify_primitive(0)
@@ -99,7 +101,6 @@ class DebugView:
         path.set_depth_test(False, PRIORITY)
         path.set_depth_write(False, PRIORITY)
         path.set_two_sided(True, PRIORITY)
-        path.set_transparency(TransparencyAttrib.M_alpha, PRIORITY)
         path.set_render_mode_thickness(1.5, PRIORITY)
         self.batches = {name: Batch(name, path, order) for order, name in enumerate(COLOURS)}
 

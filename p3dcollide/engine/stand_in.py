@@ -14,6 +14,7 @@ __all__ = [
     "exceptval",
     "final",
     "inline",
+    "nogil",
 ]
 
 _T = TypeVar("_T")
@@ -27,6 +28,22 @@ def _unchanged(target: _T, /) -> _T:
 
 
 ccall = cclass = cfunc = final = inline = _unchanged
+
+
+class _Unlocked:
+    """Serves as a decorator and in a `with` statement."""
+
+    def __call__(self, target: _T, /) -> _T:
+        return target
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *details: object) -> None:
+        pass
+
+
+nogil = _Unlocked()
 
 
 def exceptval(*, check: bool) -> Callable[[_T], _T]:

@@ -6,7 +6,7 @@ import numpy as np
 if not cython.compiled:
     from typing import Any
 
-    from ..aliases import Floats, Int, Ints, Vec
+    from ..aliases import Flag, Floats, Int, Ints, Vec
     from .tolerances import INF
     from .vec import dot
 
@@ -38,18 +38,21 @@ class Points:
     values: Floats
     count: Int
 
-    def __init__(self, rows: Any = ()) -> None:
-        self.values = flat_copy(rows, "d")
+    def __init__(self, rows: Any = (), is_given_up: Flag = False) -> None:
+        """Rows that are given up, which must be packed float64, are used in place."""
+        self.values = rows.reshape(-1).data if is_given_up else flat_copy(rows, "d")
         self.count = len(self.values) // 3
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def at(self, index: Int) -> Vec:
         return self.values[3 * index], self.values[3 * index + 1], self.values[3 * index + 2]
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def put(self, index: Int, point: Vec) -> Int:
         self.values[3 * index] = point[0]

@@ -161,15 +161,20 @@ class TriangleRay:
         self.axis = 0
 
     @cython.cfunc
-    def aim(self, origin: Vec, direction: Vec) -> None:
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def aim(self, origin: Vec, direction: Vec) -> Int:
         self.origin = origin
         self.axis = longest_axis(direction)
         turned = self.cycled(direction)
         inverse = 1.0 / turned[2]
         self.shear = turned[0] * inverse, turned[1] * inverse, inverse
+        return self.axis
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def cycled(self, v: Vec) -> Vec:
         if self.axis == 2:
@@ -180,6 +185,7 @@ class TriangleRay:
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def sheared(self, corner: Vec) -> Vec:
         p = self.cycled(sub(corner, self.origin))
@@ -187,6 +193,7 @@ class TriangleRay:
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def meet(self, first: Vec, second: Vec, third: Vec) -> float:
         a = self.sheared(first)

@@ -33,6 +33,7 @@ IDENTITY = cython.declare(Pose, (X_AXIS, Y_AXIS, Z_AXIS, ZERO))
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def map_vector(pose: Pose, v: Vec) -> Vec:
     return along(along(times(pose[0], v[0]), pose[1], v[1]), pose[2], v[2])
@@ -40,6 +41,7 @@ def map_vector(pose: Pose, v: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def map_point(pose: Pose, p: Vec) -> Vec:
     return add(map_vector(pose, p), pose[3])

@@ -17,6 +17,7 @@ Z_AXIS = cython.declare(Vec, (0.0, 0.0, 1.0))
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def add(a: Vec, b: Vec) -> Vec:
     return a[0] + b[0], a[1] + b[1], a[2] + b[2]
@@ -24,6 +25,7 @@ def add(a: Vec, b: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def sub(a: Vec, b: Vec) -> Vec:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
@@ -31,6 +33,7 @@ def sub(a: Vec, b: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def neg(a: Vec) -> Vec:
     return -a[0], -a[1], -a[2]
@@ -38,6 +41,7 @@ def neg(a: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def times(a: Vec, factor: float) -> Vec:
     return a[0] * factor, a[1] * factor, a[2] * factor
@@ -52,6 +56,7 @@ def scaled(a: Vec, factors: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def along(start: Vec, direction: Vec, amount: float) -> Vec:
     return (
@@ -63,6 +68,7 @@ def along(start: Vec, direction: Vec, amount: float) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def splat(value: float) -> Vec:
     return value, value, value
@@ -70,6 +76,7 @@ def splat(value: float) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def dot(a: Vec, b: Vec) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
@@ -77,6 +84,7 @@ def dot(a: Vec, b: Vec) -> float:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def cross(a: Vec, b: Vec) -> Vec:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
@@ -91,6 +99,7 @@ def length(a: Vec) -> float:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def unit(a: Vec, fallback: Vec) -> Vec:
     squared = dot(a, a)
@@ -110,6 +119,7 @@ def without(a: Vec, axis: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def facing(a: Vec, direction: Vec) -> Vec:
     """`a` or its opposite, whichever goes with the direction."""
@@ -127,6 +137,7 @@ def perpendicular(a: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def absolute(a: Vec) -> Vec:
     return fabs(a[0]), fabs(a[1]), fabs(a[2])
@@ -134,6 +145,7 @@ def absolute(a: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def lowest(a: Vec, b: Vec) -> Vec:
     return min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])
@@ -141,6 +153,7 @@ def lowest(a: Vec, b: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def highest(a: Vec, b: Vec) -> Vec:
     return max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2])
@@ -148,6 +161,7 @@ def highest(a: Vec, b: Vec) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def magnitude(a: Vec) -> float:
     """A cheap stand-in for length, never under it. NaN in gives NaN out."""
@@ -170,6 +184,7 @@ def axis_vector(axis: Int) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def longest_axis(a: Vec) -> Int:
     size = absolute(a)
@@ -208,6 +223,7 @@ def empty_box() -> Box:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def box_center(box: Box) -> Vec:
     return times(add(box[0], box[1]), 0.5)
@@ -215,6 +231,7 @@ def box_center(box: Box) -> Vec:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def box_extent(box: Box) -> Vec:
     return times(sub(box[1], box[0]), 0.5)
@@ -237,6 +254,7 @@ def merged(a: Box, b: Box) -> Box:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def grown(box: Box, margin: float) -> Box:
     return sub(box[0], splat(margin)), add(box[1], splat(margin))

@@ -128,12 +128,16 @@ class Solver:
             stride = self.width + 1
             step = INF
             leaving: Int = -1
+            for i in range(self.rank):
+                self.shares[i] = self.triangle[self.rank * stride + i]
             for i in range(self.rank - 1, -1, -1):
-                share: float = self.triangle[self.rank * stride + i]
-                for j in range(i + 1, self.rank):
-                    share -= self.triangle[j * stride + i] * self.shares[j]
-                share /= self.triangle[i * stride + i]
+                # In a large group, most rows have no share in one another.
+                if self.shares[i] == 0.0:
+                    continue
+                share: float = self.shares[i] / self.triangle[i * stride + i]
                 self.shares[i] = share
+                for j in range(i):
+                    self.shares[j] -= self.triangle[i * stride + j] * share
                 if share > DEPENDENT and self.multipliers[self.active[i]] < step * share:
                     step = self.multipliers[self.active[i]] / share
                     leaving = i

@@ -226,6 +226,8 @@ def read_rows(values: Any, name: str, depth: Vec) -> Any:
 @cython.cfunc
 def read_sizes(values: Any, name: str, endless: Flag) -> Any:
     """One or several numbers that are not negative."""
+    if (type(values) is float or type(values) is int) and 0.0 <= values <= FARTHEST:
+        return np.array([values], np.float64)
     try:
         array = np.atleast_1d(values)
     except ValueError:
@@ -247,6 +249,12 @@ def common_length(arrays: dict[str, Any]) -> Int:
         found = ", ".join([f"{name} has {len(array)}" for name, array in arrays.items()])
         raise ValueError(f"the arrays must be equally long, but {found}")
     return lengths.pop() if lengths else 1
+
+
+@cython.cfunc
+def repeated(array: Any, count: Int) -> Any:
+    """A packed array of this many rows, which is the same one if it is such already."""
+    return np.ascontiguousarray(array if len(array) == count else array.repeat(count, axis=0))
 
 
 @cython.ccall

@@ -18,6 +18,10 @@ if not cython.compiled:
 HAS_EFFECTS = cython.declare(Int, PandaNode.FB_effects)
 # These move a node without a trace in its counter.
 MOVING_EFFECTS = [kind.get_class_type() for kind in (CompassEffect, CharacterJointEffect, BillboardEffect)]
+# A change beneath a node counts as two edits of it: its bounds go stale, and are renewed. Swapping a
+# child for another counts as more. Reading the count pays off only for a node with many children.
+PASSIVE_EDITS = cython.declare(Int, 2)
+MANY_CHILDREN = cython.declare(Int, 6)
 
 
 @cython.cfunc
@@ -47,6 +51,8 @@ class Branch(Group):
     bounds: Any
     child_nodes: Any  # None until its first visit
     children: list["Branch"]
+    edits: Int  # Panda3D's count of them, when `bounds` was taken
+    is_rearranged: Flag  # perhaps, since `child_nodes` was listed
     local: Pose
     world: Pose
     stored_position: Vec  # as the node has it; a body's `local` is more precise
@@ -75,8 +81,8 @@ class Branch(Group):
         self.children = []
         self.local = self.world = IDENTITY
         self.stored_position = ZERO
-        self.colliders = self.absorbed_at = 0
-        self.is_forced = True
+        self.colliders = self.absorbed_at = self.edits = 0
+        self.is_forced = self.is_rearranged = True
         self.is_polled = self.is_restless = self.is_warned = False
 
     @cython.cfunc
@@ -90,7 +96,21 @@ class Branch(Group):
         if bounds == self.bounds:
             return False
         self.bounds = bounds
+        if len(self.children) < MANY_CHILDREN:
+            self.is_rearranged = True
+        else:
+            edits: Int = self.node.get_bam_modified().seq
+            self.is_rearranged = self.is_rearranged or edits != self.edits + PASSIVE_EDITS
+            self.edits = edits
         return True
+
+    @cython.cfunc
+    def children_now(self) -> Any:
+        """Its node's children, which it spares Panda3D from listing if they must be the same as before."""
+        if self.is_rearranged or self.is_restless or self.get_num_children() != len(self.children):
+            self.is_rearranged = len(self.children) < MANY_CHILDREN or self.is_restless
+            return self.get_children()
+        return self.child_nodes
 
     @cython.cfunc
     @cython.inline
@@ -147,14 +167,16 @@ class Branch(Group):
 def composed_pose(path: Any, root: Any) -> Pose:
     """A path's pose under an ancestor or, with None, its net pose; in float64, unlike Panda3D's."""
     pose = IDENTITY
-    while not path.is_empty() and (root is None or path != root):
+    levels: Int = path.get_num_nodes() - (0 if root is None else root.get_num_nodes())
+    for level in range(levels):
+        if level > 0:
+            path = path.get_parent()
         node = path.node()
         fancy: Int = node.get_fancy_bits()
         if fancy & HAS_EFFECTS and has_moving_effect(node):
             matrix = path.get_net_transform().get_mat() if root is None else path.get_mat(root)
             return compose(BRIDGE.pose(matrix), pose)
         pose = compose(BRIDGE.pose(path.get_mat()), pose)
-        path = path.get_parent()
     return pose
 
 

@@ -44,6 +44,15 @@ class Herald:
         A callback that raises costs no other its event. The first error is raised at the end.
         """
         finder = self.finder
+        roster = self.roster
+        if not (
+            finder.ended
+            or finder.begun
+            or roster.recheck
+            or roster.staying
+            or roster.stepper.squeezer.reports
+        ):
+            return
         pairs: list[Pair] = finder.ended + finder.begun + self.roster.recheck
         pairs.sort(key=order_of)
         finder.ended.clear()

@@ -8,7 +8,7 @@ if not cython.compiled:
     from typing import Any, Optional
 
     from ..aliases import Flag, Int, Pose
-    from ..geometry.pose import is_usable
+    from ..geometry.pose import is_usable, same_pose
     from ..spatial.item import NO_ITEM, Item
     from ..spatial.settings import Settings
     from ..spatial.shapes import Frame
@@ -62,11 +62,12 @@ class Link:
     callbacks: Optional[list[Any]]  # a tuple of them for each kind of event
     entries: list[Any]
     probe: Optional[Item]  # its stand-in for queries
+    probe_frame: Optional[Frame]
 
     def __init__(self, path: Any, record: Record) -> None:
         self.path = path
         self.record = record
-        self.callbacks = self.probe = None
+        self.callbacks = self.probe = self.probe_frame = None
         self.entries = []
 
     def rebind(self, record: Record) -> None:
@@ -111,9 +112,13 @@ class Link:
     def placed(self, pose: Pose, frame: Frame) -> Item:
         if self.probe is None or self.probe.settings is not self.record.settings:
             self.probe = Item(self.record.settings, 0)
+        elif frame is self.probe_frame and same_pose(pose, self.probe.node_pose):
+            return self.probe
+        self.probe_frame = None
         if not is_usable(pose):
             raise ValueError(f"the transform of collider {self.path.get_name()!r} is not finite")
         self.probe.place(pose, frame)
+        self.probe_frame = frame
         return self.probe
 
 

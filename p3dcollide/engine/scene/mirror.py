@@ -155,9 +155,11 @@ class Mirror:
     @cython.cfunc
     def visit_children(self, branch: Branch, is_changed: Flag, moved: Flag) -> None:
         if is_changed and (branch.children or branch.get_num_children()):
-            nodes = branch.get_children()
+            nodes = branch.children_now()
             # A node that is attached again goes last, so that is where a new instance can hide.
-            if nodes != branch.child_nodes or branch.children[len(nodes) - 1].is_astray():
+            if (nodes is not branch.child_nodes and nodes != branch.child_nodes) or branch.children[
+                len(nodes) - 1
+            ].is_astray():
                 self.match_children(branch, nodes)
         elif branch.child_nodes is None:
             branch.child_nodes = ()
@@ -191,7 +193,7 @@ class Mirror:
         if branch.body is not None:
             self.roster.note_body_pose(branch.body, before, branch.world, is_teleport)
         if branch.entry is not None:
-            self.roster.place(branch, branch.entry.item)
+            self.roster.follow(branch, branch.entry.item)
         return True
 
     @cython.cfunc

@@ -11,25 +11,29 @@ if not cython.compiled:
     from ..geometry.pose import IDENTITY, axes_size, map_point, moved_to
     from ..geometry.tolerances import INF, SINGLE_NOISE
     from ..geometry.vec import Z_AXIS, ZERO, add, dot, longest_axis, times
-    from ..spatial.item import Item, bare_item
+    from ..spatial.item import NO_ITEM, Item
     from ..spatial.measure import Gauge
-    from ..spatial.shapes import PLANAR, Frame, sphere_shape
+    from ..spatial.settings import Settings
+    from ..spatial.shapes import PLANAR, Frame
     from ..spatial.swarm import touching_spheres
-    from ..spatial.touch import Touch
-    from .arguments import as_point, read_array, read_flat, read_rows, read_sizes
+    from .arguments import as_point, read_array, read_flat, read_rows, read_sizes, repeated
     from .branch import pose_within
-    from .links import Link
+    from .links import Link, link_of
     from .mirror import Mirror, mirror_above
     from .results import Contact, make_contact
 
 
+# Scratch space by depth axis, taken out while it is in use.
 GAUGES: dict[Any, Gauge] = {}
+Z_UP = cython.declare(Frame, Frame(False, None))
+Y_UP = cython.declare(Frame, Frame(True, None))
+POINT_SETTINGS = cython.declare(Settings, NO_ITEM.settings)
 
 
 @cython.ccall
 def default_frame() -> Frame:
     # Read each time: the coordinate system may be configured after import.
-    return Frame(LVector3f.up()[1] != 0.0, None)
+    return Y_UP if LVector3f.up()[1] != 0.0 else Z_UP
 
 
 @cython.final
@@ -39,41 +43,50 @@ class Setting:
 
     root: Any
     frame: Frame
-
-    def __init__(self, first: Link, second: Link) -> None:
-        mirror = mirror_above(first.path)
-        if mirror is None and second is not first:
-            mirror = mirror_above(second.path)
-        self.root = None if mirror is None else mirror.root
-        self.frame = default_frame() if mirror is None else mirror.roster.space.frame
+    # Of the last measurement.
+    normal: Vec
+    point: Vec
 
     @cython.cfunc
     def item(self, link: Link) -> Item:
         return link.placed(pose_within(link.path, self.root), self.frame)
 
     @cython.cfunc
-    def measure(self, a: Item, b: Item, limit: float) -> Touch:
+    def measure(self, a: Item, b: Item, limit: float) -> float:
         key = longest_axis(self.frame.depth)
         gauge: Optional[Gauge] = GAUGES.pop(key, None)
         if gauge is None:
             gauge = Gauge(self.frame)
-        gauge.between(a, b, limit)
-        found = Touch()
-        found.copy(gauge.best)
+        gap = gauge.between(a, b, limit)
+        self.normal = gauge.best.normal
+        self.point = gauge.best.point
         gauge.release()
         GAUGES[key] = gauge
-        return found
+        return gap
+
+
+@cython.cfunc
+def setting_of(first: Link, second: Link) -> Setting:
+    mirror = mirror_above(first.path)
+    if mirror is None and second is not first:
+        mirror = mirror_above(second.path)
+    setting: Setting = Setting.__new__(Setting)
+    setting.root = None if mirror is None else mirror.root
+    setting.frame = default_frame() if mirror is None else mirror.roster.space.frame
+    return setting
 
 
 def gap_between(a: Link, b: Link, limit: float) -> float:
-    setting = Setting(a, b)
-    return setting.measure(setting.item(a), setting.item(b), limit).value
+    setting = setting_of(a, b)
+    return setting.measure(setting.item(a), setting.item(b), limit)
 
 
 def contact_between(first: Any, second: Any) -> Optional[Contact]:
-    setting = Setting(first._link, second._link)
-    a = setting.item(first._link)
-    b = setting.item(second._link)
+    own: Link = first._link
+    other = link_of(second, "other")
+    setting = setting_of(own, other)
+    a = setting.item(own)
+    b = setting.item(other)
     offset = ZERO
     if setting.root is None and a.shape.alignment == PLANAR and b.shape.alignment == PLANAR:
         # With no world, 2D shapes that share their plane part within it, not by a step out of it.
@@ -82,12 +95,12 @@ def contact_between(first: Any, second: Any) -> Optional[Contact]:
         if lies_at(a, frame.depth, level) and lies_at(b, frame.depth, level):
             setting.frame = frame
             offset = times(frame.depth, level)
-            a = setting.item(first._link)
-            b = setting.item(second._link)
-    found = setting.measure(a, b, 0.0)
-    if found.value > 0.0:
+            a = setting.item(own)
+            b = setting.item(other)
+    gap = setting.measure(a, b, 0.0)
+    if gap > 0.0:
         return None
-    return make_contact(first, second, found.value, found.normal, add(found.point, offset))
+    return make_contact(first, second, gap, setting.normal, add(setting.point, offset))
 
 
 @cython.cfunc
@@ -98,18 +111,20 @@ def lies_at(item: Item, depth: Vec, level: float) -> Flag:
 
 
 def nearest_point(link: Link, point: Any) -> Any:
-    setting = Setting(link, link)
+    setting = setting_of(link, link)
     target = read_flat(point, "point", setting.frame.depth)
-    ball: Item = bare_item(sphere_shape(0.0))
+    ball: Item = Item(POINT_SETTINGS, 0)
     ball.place(moved_to(IDENTITY, target), setting.frame)
-    found = setting.measure(ball, setting.item(link), INF)
-    if found.value == INF:
+    gap = setting.measure(ball, setting.item(link), INF)
+    if gap == INF:
         raise ValueError(f"collider {link.path.get_name()!r} is empty, so it has no closest point")
-    return as_point(target if found.value <= 0.0 else found.point)
+    return as_point(target if gap <= 0.0 else setting.point)
 
 
 def center_of(link: Link) -> Any:
-    return as_point(map_point(pose_within(link.path, Setting(link, link).root), link.record.settings.center))
+    return as_point(
+        map_point(pose_within(link.path, setting_of(link, link).root), link.record.settings.center)
+    )
 
 
 def frame_around(path: Any, planar: Flag = True) -> Frame:
@@ -132,4 +147,4 @@ def sphere_pairs(centers: Any, radii: Any) -> Any:
     sizes = read_sizes(radii, "radii", False)
     if len(sizes) not in (1, len(rows)):
         raise ValueError(f"radii must be one number or {len(rows)}, but has {len(sizes)}")
-    return touching_spheres(rows, sizes.repeat(len(rows)) if len(sizes) == 1 else sizes)
+    return touching_spheres(repeated(rows, len(rows)), repeated(sizes, len(rows)))

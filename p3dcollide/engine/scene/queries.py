@@ -3,19 +3,19 @@
 from math import inf
 
 import cython
-import numpy as np
 from panda3d.core import NodePath
 
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ..aliases import Flag, Floats, Int, Vec
-    from ..geometry.buffers import Points, flat_copy
+    from ..aliases import Flag, Int, Vec
+    from ..geometry.buffers import Points
     from ..geometry.pose import map_point
     from ..geometry.tolerances import SINGLE_NOISE
     from ..geometry.vec import X_AXIS, ZERO, along, dot, is_zero, length, magnitude, sub, unit, without
     from ..spatial.item import Item
     from ..spatial.settings import EVERY_LAYER
+    from ..spatial.volley import Volley
     from .arguments import (
         common_length,
         normalized,
@@ -25,6 +25,7 @@ if not cython.compiled:
         read_path,
         read_rows,
         read_sizes,
+        repeated,
     )
     from .branch import Branch, pose_within
     from .core import WorldCore
@@ -101,18 +102,14 @@ class WorldQueries(WorldCore):
         directions = read_rows(directions, "directions", depth)
         max_distance = read_sizes(max_distance, "max_distance", True)
         count = common_length({"origins": origins, "directions": directions, "max_distance": max_distance})
-        starts = Points(np.broadcast_to(origins, (count, 3)))
-        ways = Points(np.broadcast_to(directions, (count, 3)))
-        limits: Floats = flat_copy(np.broadcast_to(max_distance, count), "d")
-        self._prepare(mask, ignore, triggers)
-        hits = Hits(count)
-        best = self._search.gauge.best
+        ways = Points(repeated(directions, count), True)
         for index in range(count):
             way = ways.at(index)
-            way = normalized(way, f"directions[{index}]" if is_zero(way) else "directions", depth)
-            if self._search.ray(starts.at(index), way, limits[index]):
-                hits.fill(index, best, best.value, along(starts.at(index), way, best.value))
-        return hits
+            ways.put(index, normalized(way, f"directions[{index}]" if is_zero(way) else "directions", depth))
+        volley = Volley(repeated(origins, count), repeated(max_distance, count))
+        self._prepare(mask, ignore, triggers)
+        volley.cast_rays(self._search, ways)
+        return Hits(volley)
 
     def line_of_sight(
         self, a: Any, b: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
@@ -189,17 +186,10 @@ class WorldQueries(WorldCore):
         radii = read_sizes(radii, "radii", False)
         displacements = read_rows(displacements, "displacements", depth)
         count = common_length({"centers": centers, "radii": radii, "displacements": displacements})
-        starts = Points(np.broadcast_to(centers, (count, 3)))
-        motions = Points(np.broadcast_to(displacements, (count, 3)))
-        sizes: Floats = flat_copy(np.broadcast_to(radii, count), "d")
+        volley = Volley(repeated(centers, count), repeated(radii, count))
         self._prepare(mask, ignore, triggers)
-        hits = Hits(count)
-        search = self._search
-        hit = search.feeler.hit
-        for index in range(count):
-            if search.sweep(search.make_ball(starts.at(index), sizes[index]), motions.at(index)):
-                hits.fill(index, hit, hit.value * length(motions.at(index)), hit.point)
-        return hits
+        volley.sweep_balls(self._search, Points(repeated(displacements, count), True))
+        return Hits(volley)
 
     def overlap(
         self, collider: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False

@@ -8,12 +8,13 @@ if not cython.compiled:
     from typing import Any, Optional
 
     from ..aliases import Flag, Floats, Int, Vec
-    from ..geometry.buffers import Points, flat_copy
+    from ..geometry.buffers import Points
     from ..geometry.tolerances import INF
     from ..geometry.vec import along, neg
     from ..motion.body import Report
     from ..spatial.pairs import Pair
     from ..spatial.touch import Touch
+    from ..spatial.volley import Volley
     from .arguments import as_point, as_vector
 
 
@@ -132,11 +133,11 @@ class Hits:
     _normals: Points
     _colliders: list[Any]
 
-    def __init__(self, count: Int) -> None:
-        self._distances = flat_copy(np.full(count, INF), "d")
-        self._points = Points(np.full((count, 3), np.nan))
-        self._normals = Points(np.full((count, 3), np.nan))
-        self._colliders = [None] * count
+    def __init__(self, volley: Volley) -> None:
+        self._distances = volley.distances
+        self._points = volley.points
+        self._normals = volley.normals
+        self._colliders = volley.handles
 
     @property
     def hit(self) -> Any:
@@ -170,13 +171,6 @@ class Hits:
 
     def __repr__(self) -> str:
         return f"<Hits: {self.hit.sum()} of {len(self)}>"
-
-    @cython.cfunc
-    def fill(self, index: Int, touch: Touch, distance: float, point: Vec) -> None:
-        self._distances[index] = distance
-        self._points.put(index, point)
-        self._normals.put(index, touch.normal)
-        self._colliders[index] = touch.item.handle
 
 
 @cython.cfunc

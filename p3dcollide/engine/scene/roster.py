@@ -8,7 +8,7 @@ if not cython.compiled:
     from typing import TYPE_CHECKING, Any, Optional
 
     from ..aliases import Flag, Int, Pose
-    from ..geometry.pose import is_usable, same_pose
+    from ..geometry.pose import is_usable, map_point, same_axes, same_pose
     from ..geometry.tolerances import FARTHEST
     from ..geometry.vec import add, same, sub
     from ..motion.block import Block
@@ -144,6 +144,21 @@ class Roster:
         body = body_of(item)
         if body is not None:
             body.list_parts()
+
+    @cython.cfunc
+    def follow(self, branch: Branch, item: Item) -> None:
+        """Like `place`, when only the branch's pose has changed. Most moves turn nothing."""
+        pose = branch.world
+        if item.leaf < 0 or not (
+            item.shape.is_convex and same_axes(pose, item.node_pose) and is_usable(pose)
+        ):
+            self.place(branch, item)
+            return
+        if not same(pose[3], item.node_pose[3]):
+            self.note_move(item, pose)
+        item.node_pose = pose
+        item.put_convex(self.space.frame.flat(map_point(pose, item.settings.center)))
+        self.space.update(item)
 
     @cython.cfunc
     def note_move(self, item: Item, pose: Pose) -> None:

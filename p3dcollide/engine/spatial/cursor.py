@@ -19,6 +19,7 @@ if not cython.compiled:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def reciprocal(value: float) -> float:
     """Never infinite, so that multiplying by zero gives no NaN."""
@@ -27,6 +28,7 @@ def reciprocal(value: float) -> float:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def larger(a: Single, b: Single) -> Single:
     return a if a > b else b
@@ -34,6 +36,7 @@ def larger(a: Single, b: Single) -> Single:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def smaller(a: Single, b: Single) -> Single:
     return a if a < b else b
@@ -44,7 +47,6 @@ def smaller(a: Single, b: Single) -> Single:
 class Cursor:
     """Searches either along a moving box (the limit is a time) or around a still one (a distance)."""
 
-    tree: Tree
     casting: Flag
     # The box's two corners. In a cast, `front` is the one that arrives first along each axis.
     front: Corner
@@ -59,7 +61,6 @@ class Cursor:
     size: Int
 
     def __init__(self) -> None:
-        self.tree = NO_TREE
         self.stack = new_buffer(4 * DEEPEST + 64, "i")
         self.keys = new_buffer(4 * DEEPEST + 64, "f")
         self.size = self.entry_x = self.entry_y = self.entry_z = 0
@@ -67,13 +68,16 @@ class Cursor:
         self.front = self.back = self.factors = 0.0, 0.0, 0.0
 
     @cython.cfunc
-    def cast(self, tree: Tree, center: Vec, extent: Vec, motion: Vec) -> None:
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def cast(self, tree: Tree, center: Vec, extent: Vec, motion: Vec) -> Int:
         self.begin(tree, center, extent, motion)
         self.casting = True
         self.factors = reciprocal(motion[0]), reciprocal(motion[1]), reciprocal(motion[2])
         self.entry_x = 0 if self.factors[0] > 0.0 else 12
         self.entry_y = 4 if self.factors[1] > 0.0 else 16
         self.entry_z = 8 if self.factors[2] > 0.0 else 20
+        return 1
 
     @cython.cfunc
     def near(self, tree: Tree, center: Vec, extent: Vec, weights: Vec) -> None:
@@ -83,11 +87,10 @@ class Cursor:
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def begin(self, tree: Tree, center: Vec, extent: Vec, motion: Vec) -> Int:
         """Grows the box by what counts as touching, and by rounding."""
-        if self.tree is not tree:
-            self.tree = tree
         self.stack[0] = 0
         self.keys[0] = 0.0
         self.size = 1
@@ -103,8 +106,9 @@ class Cursor:
         return 1
 
     @cython.cfunc
+    @cython.nogil
     @cython.exceptval(check=False)
-    def next(self, limit: float) -> Int:
+    def next(self, tree: Tree, limit: float) -> Int:
         """The next leaf that may lie within the limit, or -1."""
         most = self.key_limit(limit)
         size: Int = self.size
@@ -116,54 +120,64 @@ class Cursor:
             if node < 0:
                 self.size = size
                 return ~node
-            size = self.open(node, size, most)
+            size = self.open(tree, node, size, most)
         self.size = 0
         return -1
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
-    def open(self, node: Int, floor: Int, most: Single) -> Int:
+    def open(self, tree: Tree, node: Int, floor: Int, most: Single) -> Int:
         """Stacks a node's children that are in reach, the nearest on top, and gives the new height."""
         found: Lanes = [0.0, 0.0, 0.0, 0.0]
         at = 24 * node
         if self.casting:
             x, y, z = self.entry_x, self.entry_y, self.entry_z
             for lane in range(4):
-                entries = self.corner(at + lane, x, y, z)
-                found[lane] = self.arrival(entries, self.corner(at + lane, 12 - x, 20 - y, 28 - z))
+                entries = tree.corner(at + lane, x, y, z)
+                found[lane] = self.arrival(entries, tree.corner(at + lane, 12 - x, 20 - y, 28 - z))
         else:
             for lane in range(4):
                 found[lane] = self.squared_gap(
-                    self.corner(at + lane, 0, 4, 8), self.corner(at + lane, 12, 16, 20)
+                    tree.corner(at + lane, 0, 4, 8), tree.corner(at + lane, 12, 16, 20)
                 )
-        size: Int = floor
-        for lane in range(4):
-            if found[lane] <= most and self.tree.children[4 * node + lane] != EMPTY:
-                place: Int = size
-                while place > floor and self.keys[place - 1] < found[lane]:
-                    self.keys[place] = self.keys[place - 1]
-                    self.stack[place] = self.stack[place - 1]
-                    place -= 1
-                self.keys[place] = found[lane]
-                self.stack[place] = self.tree.children[4 * node + lane]
-                size += 1
+        size = self.offer(floor, tree.children[4 * node], found[0], most)
+        size = self.offer(size, tree.children[4 * node + 1], found[1], most)
+        size = self.offer(size, tree.children[4 * node + 2], found[2], most)
+        size = self.offer(size, tree.children[4 * node + 3], found[3], most)
+        for index in range(floor + 1, size if most > 0.0 else 0):
+            key: Single = self.keys[index]
+            child: Int = self.stack[index]
+            place: Int = index
+            while place > floor and self.keys[place - 1] < key:
+                self.keys[place] = self.keys[place - 1]
+                self.stack[place] = self.stack[place - 1]
+                place -= 1
+            self.keys[place] = key
+            self.stack[place] = child
         return size
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
-    def corner(self, at: Int, x: Int, y: Int, z: Int) -> Corner:
-        return self.tree.bounds[at + x], self.tree.bounds[at + y], self.tree.bounds[at + z]
+    def offer(self, size: Int, child: Int, key: Single, most: Single) -> Int:
+        """Writes the child in any case, since a branch here could not be predicted."""
+        self.keys[size] = key
+        self.stack[size] = child
+        return size + ((key <= most) & (child != EMPTY))
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def key_limit(self, limit: float) -> Single:
         return min(limit if self.casting else limit * limit, 1e37) * (1.0 + 2.0 * SINGLE_NOISE)
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def arrival(self, entries: Corner, exits: Corner) -> Single:
         nothing: Single = 0.0
@@ -180,6 +194,7 @@ class Cursor:
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def squared_gap(self, low: Corner, high: Corner) -> Single:
         nothing: Single = 0.0
@@ -189,6 +204,7 @@ class Cursor:
         return x * x + y * y + z * z
 
     @cython.cfunc
+    @cython.nogil
     @cython.exceptval(check=False)
     def reaches(self, box: Box, limit: float) -> Flag:
         """The same test, for a box that is not in the tree."""
@@ -206,6 +222,3 @@ class Cursor:
         return self.arrival(
             (entries[0], entries[1], entries[2]), (exits[0], exits[1], exits[2])
         ) <= self.key_limit(limit)
-
-
-NO_TREE = cython.declare(Tree, Tree(0))

@@ -7,7 +7,7 @@ if not cython.compiled:
     from ..geometry.cast import Caster
     from ..geometry.convex import Convex
     from ..geometry.tolerances import INF, SINGLE_NOISE, SKIN_NOISE
-    from ..geometry.vec import ZERO, boxes_meet, dot, grown, is_zero, length, neg, shifted, sub, times
+    from ..geometry.vec import ZERO, boxes_meet, dot, grown, is_zero, length, merged, neg, shifted, sub, times
     from .item import NO_ITEM, Item
     from .mover import Mover, Passage
     from .placement import NOWHERE, Pieces
@@ -53,7 +53,8 @@ class Feeler:
         reach = mover.skin * (1.0 + SKIN_NOISE)
         widest = max(reach, self.nearby.space.widest_skin * (1.0 + SKIN_NOISE))
         for part in mover.parts:
-            self.nearby.near(part.box)
+            if not self.nearby.beside(part, grown(part.box, widest)):
+                self.nearby.near(part.box)
             while self.nearby.next(widest):
                 item = self.nearby.item
                 if item.mover is not None and item.mover.sensed_at < part.changed_at:
@@ -168,7 +169,9 @@ class Feeler:
         # Closing by less than this is what the solver lets pass as rounding.
         graze = 2.0 * SINGLE_NOISE * max(length(motion), spread)
         for part in mover.parts:
-            self.nearby.cast(grown(part.box, mover.rest + spread), motion)
+            box = grown(part.box, mover.rest + spread)
+            if not self.nearby.beside(part, merged(box, shifted(box, motion))):
+                self.nearby.cast(box, motion)
             while self.nearby.next(min(self.hit.value + SINGLE_NOISE, 1.0)):
                 item = self.nearby.item
                 relative = motion if item.mover is None else sub(motion, item.mover.motion)

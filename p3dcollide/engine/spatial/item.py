@@ -98,6 +98,7 @@ class Item(Placement):
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def faces(self, normal: Vec) -> Flag:
         """Whether a contact normal lies in its one-way arc."""

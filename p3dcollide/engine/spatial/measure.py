@@ -4,15 +4,14 @@ import cython
 
 if not cython.compiled:
     from ..aliases import Box, Flag, Vec
-    from ..geometry.cast import Caster, TriangleRay
+    from ..geometry.cast import Caster
     from ..geometry.convex import Convex
-    from ..geometry.pose import map_point, map_vector
     from ..geometry.tolerances import INF, SINGLE_NOISE, TOUCH
-    from ..geometry.vec import ZERO, along, cross, dot, facing, magnitude, neg, sub, unit
+    from ..geometry.vec import ZERO, along, cross, dot, magnitude, neg, unit
+    from .beam import Beam, is_surface
     from .item import Item
     from .placement import NOWHERE, Pieces
     from .shapes import PLANAR, Frame
-    from .sources import Source
     from .touch import Touch
 
 
@@ -24,7 +23,7 @@ class Gauge:
     prober: Caster
     pieces: Pieces
     outer: Pieces
-    ray: TriangleRay
+    beam: Beam
     best: Touch  # the last answer
 
     def __init__(self, frame: Frame) -> None:
@@ -33,7 +32,7 @@ class Gauge:
         self.prober = Caster(frame.depth)
         self.pieces = Pieces()
         self.outer = Pieces()
-        self.ray = TriangleRay()
+        self.beam = Beam()
         self.best = Touch()
 
     @cython.cfunc
@@ -85,10 +84,23 @@ class Gauge:
     @cython.cfunc
     def cast_ray(self, item: Item, origin: Vec, direction: Vec, limit: float, one_way: Flag = True) -> None:
         """Improves on `best` with a nearer hit on this item. The direction is of unit length."""
-        source = item.source
-        if source is not None and source.alignment != PLANAR and not self.frame.is_flat():
-            self.ray_triangles(item, source, origin, direction, limit, one_way)
+        if not is_surface(item, self.frame):
+            self.ray_pieces(item, origin, direction, limit, one_way)
             return
+        time = self.beam.cast(item, origin, direction, min(limit, self.best.value), one_way)
+        if time < self.best.value:
+            best = self.best
+            best.item = item
+            best.value = time
+            best.normal = self.beam.normal
+            best.index = self.beam.index
+            best.is_inside = False
+            best.piece.set_ball(along(origin, direction, time), 0.0)
+            best.level = -INF
+
+    @cython.cfunc
+    def ray_pieces(self, item: Item, origin: Vec, direction: Vec, limit: float, one_way: Flag) -> None:
+        source = item.source
         caster = self.caster
         pieces = self.pieces
         best = self.best
@@ -159,44 +171,3 @@ class Gauge:
     def just_before(self, origin: Vec, direction: Vec, time: float) -> Vec:
         """Far enough back that a ray at a slant of one in a thousand is clear of the piece."""
         return along(origin, direction, max(time - SINGLE_NOISE * self.pieces.piece.size, 0.0))
-
-    @cython.cfunc
-    def ray_triangles(
-        self, item: Item, source: Source, origin: Vec, direction: Vec, limit: float, one_way: Flag
-    ) -> None:
-        """Works in the mesh's own space, unless its pose is singular."""
-        pieces = self.pieces
-        facet = pieces.facet
-        best = self.best
-        start = map_point(item.inverse, origin)
-        way = map_vector(item.inverse, direction)
-        pieces.begin(item)
-        pieces.cursor.cast(source.tree, start, item.slack, way)
-        if item.is_regular:
-            self.ray.aim(start, way)
-        else:
-            self.ray.aim(origin, direction)
-        while pieces.next_facet(source, min(limit, best.value)):
-            if item.is_regular:
-                time = self.ray.meet(facet.a, facet.b, facet.c)
-            else:
-                time = self.ray.meet(
-                    map_point(item.pose, facet.a),
-                    map_point(item.pose, facet.b),
-                    map_point(item.pose, facet.c),
-                )
-            if time >= best.value or time > limit:
-                continue
-            normal = cross(
-                map_vector(item.pose, sub(facet.b, facet.a)), map_vector(item.pose, sub(facet.c, facet.a))
-            )
-            normal = facing(unit(normal, direction), neg(direction))
-            if one_way and item.settings.is_one_way and not item.faces(normal):
-                continue
-            best.item = item
-            best.value = time
-            best.normal = normal
-            best.index = facet.index
-            best.is_inside = False
-            best.piece.set_ball(along(origin, direction, time), 0.0)
-            best.level = -INF

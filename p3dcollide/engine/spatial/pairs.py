@@ -219,7 +219,8 @@ class PairFinder:
         box = grown(item.box, reach)
         around = merged(around, box)
         is_all: Flag = True
-        self.nearby.near(around)
+        if not self.nearby.beside(item, around):
+            self.nearby.near(around)
         while self.nearby.next(0.0):
             other = self.nearby.item
             if (
@@ -307,10 +308,10 @@ class PairFinder:
                 if self.nearby.item.routed_at != self.stamp:
                     self.test_route(item, self.nearby.item)
             cursor.near(routes, box_center(box), box_extent(box), splat(1.0))
-            index = cursor.next(0.0)
+            index = cursor.next(routes, 0.0)
             while index >= 0:
                 self.test_route(item, swept[index])
-                index = cursor.next(0.0)
+                index = cursor.next(routes, 0.0)
 
     @cython.cfunc
     @cython.exceptval(check=False)

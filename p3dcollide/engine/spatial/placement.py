@@ -86,9 +86,23 @@ class Placement:
         if self.source is None:
             solid: Solid = self.shape  # type: ignore[assignment]
             solid.place(self.piece, pose, frame.depth)
-            self.box = grown(self.piece.bounds(), TOUCH_CURVED * self.piece.size)
+            self.wrap_piece()
         else:
             self.prepare_search(self.source.bounds)
+
+    @cython.final
+    @cython.cfunc
+    def put_convex(self, origin: Vec) -> None:
+        """Gives what `put` would, for a convex shape whose axes are as they were."""
+        self.pose = moved_to(self.pose, origin)
+        self.piece.origin = origin
+        self.wrap_piece()
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    def wrap_piece(self) -> None:
+        self.box = grown(self.piece.bounds(), TOUCH_CURVED * self.piece.size)
 
     @cython.final
     @cython.cfunc
@@ -148,27 +162,54 @@ class Placement:
         return self.is_half_space() and is_zero(self.piece.z)
 
 
+@cython.cclass
+class Facets:
+    """Goes through the triangles or tiles that its cursor comes to, in the shape's own space."""
+
+    cursor: Cursor
+    facet: Facet
+    leaf: Int
+    part: Int
+
+    def __init__(self) -> None:
+        self.cursor = Cursor()
+        self.facet = Facet()
+        self.leaf = self.part = 0
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def next_facet(self, source: Source, limit: float) -> Flag:
+        while True:
+            if self.leaf < 0 or self.part == source.per_leaf:
+                self.leaf = self.cursor.next(source.tree, limit)
+                self.part = 0
+                if self.leaf < 0:
+                    return False
+            self.part += 1
+            if source.load(self.leaf, self.part - 1, self.facet) and (
+                source.per_leaf == 1 or self.cursor.reaches(self.facet.bounds(source.is_tiled), limit)
+            ):
+                return True
+
+
 @cython.final
 @cython.cclass
-class Pieces:
+class Pieces(Facets):
     """Goes through the convex pieces of one placement that are near a box, or in its way."""
 
     placement: Placement
-    cursor: Cursor
-    facet: Facet
     scratch: Convex
     piece: Convex
-    leaf: Int
-    part: Int
     radius: float
     ignores_limit: Flag
 
     def __init__(self) -> None:
+        Facets.__init__(self)
         self.placement = NOWHERE
-        self.cursor = Cursor()
-        self.facet = Facet()
         self.piece = self.scratch = Convex()
-        self.leaf = self.part = 0
         self.radius = 0.0
         self.ignores_limit = False
 
@@ -232,22 +273,6 @@ class Pieces:
             first = map_vector(pose, sub(facet.b, facet.a))
             self.scratch.set_triangle(origin, first, map_vector(pose, sub(facet.c, facet.a)))
         return True
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def next_facet(self, source: Source, limit: float) -> Flag:
-        """Like `next`, but leaves the piece in the shape's own space."""
-        while True:
-            if self.leaf < 0 or self.part == source.per_leaf:
-                self.leaf = self.cursor.next(limit)
-                self.part = 0
-                if self.leaf < 0:
-                    return False
-            self.part += 1
-            if source.load(self.leaf, self.part - 1, self.facet) and (
-                source.per_leaf == 1 or self.cursor.reaches(self.facet.bounds(source.is_tiled), limit)
-            ):
-                return True
 
 
 # What an iterator points at when idle, so that it keeps no collider alive.

@@ -40,6 +40,7 @@ class Facet:
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def set_triangle(self, index: Int, a: Vec, b: Vec, c: Vec) -> Flag:
         self.index = index
@@ -51,6 +52,7 @@ class Facet:
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def bounds(self, is_tile: Flag) -> Box:
         if is_tile:
@@ -77,6 +79,7 @@ class Source(Shape):
         self.is_tiled = self.is_filled = False
 
     @cython.cfunc
+    @cython.nogil
     @cython.exceptval(check=False)
     def load(self, leaf: Int, part: Int, facet: Facet) -> Flag:
         """Fills in a facet, or gives False where there is none."""
@@ -141,6 +144,7 @@ class Mesh(Source):
         self.tree.freeze()
 
     @cython.cfunc
+    @cython.nogil
     @cython.exceptval(check=False)
     def load(self, leaf: Int, part: Int, facet: Facet) -> Flag:
         return facet.set_triangle(
@@ -169,6 +173,7 @@ class Grid(Source):
     @cython.final
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def cell(self, leaf: Int, part: Int) -> tuple[Int, Int]:
         return leaf // self.patches * PATCH + (part >> 2), leaf % self.patches * PATCH + (part & 3)
@@ -190,11 +195,13 @@ class Heightfield(Grid):
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def point(self, i: Int, j: Int) -> Vec:
         return i * self.step_x, j * self.step_y, self.heights[i * (self.rows + 1) + j]
 
     @cython.cfunc
+    @cython.nogil
     @cython.exceptval(check=False)
     def load(self, leaf: Int, part: Int, facet: Facet) -> Flag:
         i, j = self.cell(leaf, part >> 1)
@@ -234,12 +241,14 @@ class TileMap(Grid):
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def tile(self, i: Int, j: Int) -> Int:
         return self.tiles[i * self.rows + j] if 0 <= i < self.columns and 0 <= j < self.rows else 0
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def is_solid_run(self, left: Int, right: Int, j: Int) -> Flag:
         for i in range(left, right + 1):
@@ -249,11 +258,13 @@ class TileMap(Grid):
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def span(self, left: Int, bottom: Int, right: Int, top: Int) -> Box:
         return (left * self.step_x, 0.0, bottom * self.step_y), (right * self.step_x, 0.0, top * self.step_y)
 
     @cython.cfunc
+    @cython.nogil
     @cython.exceptval(check=False)
     def load(self, leaf: Int, part: Int, facet: Facet) -> Flag:
         """A tile is drawn out over its neighbours, so that no seam is the way out."""

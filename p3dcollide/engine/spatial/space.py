@@ -24,6 +24,7 @@ if not cython.compiled:
     from .builder import Builder
     from .cursor import Cursor
     from .item import NO_ITEM, Item
+    from .neighbours import Neighbours
     from .shapes import Frame
     from .tree import Tree, rounded_out
 
@@ -37,6 +38,7 @@ class Space:
     frame: Frame
     tree: Tree
     builder: Builder
+    neighbours: Neighbours
     items: list[Item]  # by leaf number
     spare: Indices
     half_spaces: list[Item]  # unbounded, so kept out of the tree
@@ -51,6 +53,7 @@ class Space:
         self.frame = frame
         self.tree = Tree(0)
         self.builder = Builder(self.tree, 0)
+        self.neighbours = Neighbours(self.tree)
         self.items = []
         self.spare = Indices()
         self.half_spaces = []
@@ -69,6 +72,7 @@ class Space:
             item.leaf = len(self.items)
             self.items.append(item)
             self.tree.reserve(len(self.items))
+            self.neighbours.reserve()
         item.is_new = True
         item.is_displaced = False
         item.drift = ZERO
@@ -142,6 +146,9 @@ class Space:
                 self.builder.insert(item.leaf, rounded_out(box))
         if at_once:
             self.builder.rebuild(0, 0)
+        for item in self.waiting:
+            if item.leaf >= 0:
+                self.neighbours.note_arrival(item.leaf)
         self.waiting.clear()
 
 
@@ -174,6 +181,13 @@ class Nearby:
             self.cursor.near(self.space.tree, box_center(box), box_extent(box), splat(1.0))
 
     @cython.cfunc
+    def beside(self, item: Item, box: Box) -> Flag:
+        """Like `near` with no limit, for a box around an item. False if that needs a search after all."""
+        if not self.begin():
+            return True
+        return item.leaf >= 0 and self.space.neighbours.stack_up(item.leaf, box, self.cursor)
+
+    @cython.cfunc
     @cython.inline
     def begin(self) -> Flag:
         """False if there are so few items that trying each is cheaper than a search."""
@@ -194,7 +208,7 @@ class Nearby:
                 self.item = self.space.items[self.listed_left]
             if self.item is not NO_ITEM:
                 return True
-        leaf = self.cursor.next(limit)
+        leaf = self.cursor.next(self.space.tree, limit)
         if leaf < 0:
             self.item = NO_ITEM
             return False

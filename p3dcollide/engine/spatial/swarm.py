@@ -1,4 +1,4 @@
-"""Touching pairs among bare spheres."""
+"""Touching pairs among bare spheres, by hashed grids: building a tree would cost more than the search."""
 
 import cython
 import numpy as np
@@ -6,35 +6,129 @@ import numpy as np
 if not cython.compiled:
     from typing import Any
 
-    from ..aliases import Floats
-    from ..geometry.buffers import Indices, Points, flat_copy
+    from ..aliases import Bits, Floats, Int, Ints, Vec
+    from ..geometry.buffers import Indices, Points, new_buffer
     from ..geometry.convex import spheres_touch
-    from ..geometry.vec import box_around, splat
-    from .builder import Builder
-    from .cursor import Cursor
-    from .tree import Tree, rounded_out
+    from ..geometry.tolerances import NEGLIGIBLE, ROUNDING, SINGLE_NOISE
+    from ..geometry.vec import magnitude
 
 
-def touching_spheres(center_rows: Any, radius_values: Any) -> Any:
-    centers = Points(center_rows)
-    radii: Floats = flat_copy(radius_values, "d")
-    tree = Tree(centers.count)
-    builder = Builder(tree, centers.count)
-    for index in range(centers.count):
-        builder.stage(index, rounded_out(box_around(centers.at(index), splat(radii[index]))))
-    builder.rebuild(0, 0)
-    cursor = Cursor()
-    found = Indices()
-    # In the tree's order, each search finds the last one's nodes still in the cache.
-    for position in range(centers.count):
-        index = builder.leaves[position]
-        center = centers.at(index)
-        cursor.near(tree, center, splat(radii[index]), splat(1.0))
-        other = cursor.next(0.0)
-        while other >= 0:
-            if index < other and spheres_touch(center, centers.at(other), radii[index] + radii[other]):
-                found.push(index)
-                found.push(other)
-            other = cursor.next(0.0)
-    pairs = found.rows(2).astype(np.intp)
-    return pairs[np.argsort(pairs[:, 0] * centers.count + pairs[:, 1])]
+CELL_RADII = cython.declare(cython.double, 8.0)  # a search then covers at most two cells each way
+# Chosen so that no two of the cells around a point share their top ten bits, and so a bucket.
+X_STRIDE = cython.declare(Bits, 0x9E3779B97F4A7C15)
+Y_STRIDE = cython.declare(Bits, 0xC2B2AE3D27D4EB4F)
+Z_STRIDE = cython.declare(Bits, 0x165667B19E3779F9)
+WORD = cython.declare(Bits, 0xFFFFFFFFFFFFFFFF)
+# Added to a coordinate in cells, so that dropping its fraction rounds it down.
+CELL_OFFSET = cython.declare(cython.double, 2.0**44)
+
+
+@cython.final
+@cython.cclass
+class Swarm:
+    """Spheres of like size share a grid. Each searches its own and the coarser ones, then joins its own."""
+
+    centers: Points
+    radii: Floats
+    earlier: Ints  # for each sphere, one more than the last that joined its bucket before it
+    found: Indices
+    # The grid in hand.
+    heads: Ints
+    shift: Int
+    largest: float
+    scale: float
+
+    def __init__(self, centers: Any, radii: Any) -> None:
+        self.centers = Points(centers, True)
+        self.radii = radii.data
+        self.earlier = new_buffer(len(radii), "i")
+        self.found = Indices()
+
+    @cython.cfunc
+    def find_pairs(self) -> None:
+        left = Indices()
+        farthest = NEGLIGIBLE
+        for index in range(self.centers.count):
+            left.push(index)
+            farthest = max(farthest, magnitude(self.centers.at(index)))
+        while left.count > 0:
+            self.begin_grid(left, farthest / CELL_OFFSET)
+            smaller_ones = Indices()
+            for place in range(left.count):
+                index = left.values[place]
+                if 2.0 * self.radii[index] < self.largest and self.largest > farthest / CELL_OFFSET:
+                    smaller_ones.push(index)
+                else:
+                    self.search(index)
+                    self.join(index)
+            for place in range(smaller_ones.count):
+                self.search(smaller_ones.values[place])
+            left = smaller_ones
+
+    @cython.cfunc
+    def begin_grid(self, members: Indices, least_radius: float) -> None:
+        self.largest = least_radius
+        for place in range(members.count):
+            self.largest = max(self.largest, self.radii[members.values[place]])
+        self.scale = 1.0 / (CELL_RADII * self.largest)
+        buckets: Int = 1024
+        self.shift = 54
+        while buckets < 2 * members.count:
+            buckets *= 2
+            self.shift -= 1
+        self.heads = new_buffer(buckets, "i")
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def cell(self, coordinate: float) -> Bits:
+        whole: Int = int(coordinate * self.scale + CELL_OFFSET)
+        return whole
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def key(self, x: Bits, y: Bits, z: Bits) -> Bits:
+        return x * X_STRIDE + y * Y_STRIDE + z * Z_STRIDE
+
+    @cython.cfunc
+    @cython.inline
+    def join(self, index: Int) -> None:
+        center = self.centers.at(index)
+        key = self.key(self.cell(center[0]), self.cell(center[1]), self.cell(center[2]))
+        bucket: Int = (key & WORD) >> self.shift
+        self.earlier[index] = self.heads[bucket]
+        self.heads[bucket] = index + 1
+
+    @cython.cfunc
+    def search(self, index: Int) -> None:
+        center: Vec = self.centers.at(index)
+        radius: float = self.radii[index]
+        reach = (radius + self.largest) * (1.0 + SINGLE_NOISE) + ROUNDING * magnitude(center)
+        x, y, z = self.cell(center[0] - reach), self.cell(center[1] - reach), self.cell(center[2] - reach)
+        first = self.key(x, y, z)
+        # One bit for each axis along which it reaches into the next cell; each subset of them is a cell.
+        crossed: Bits = (
+            (self.cell(center[0] + reach) - x)
+            + 2 * (self.cell(center[1] + reach) - y)
+            + 4 * (self.cell(center[2] + reach) - z)
+        )
+        steps = crossed
+        while True:
+            key = first + self.key(steps & 1, steps >> 1 & 1, steps >> 2)
+            other: Int = self.heads[(key & WORD) >> self.shift] - 1
+            while other >= 0:
+                if spheres_touch(center, self.centers.at(other), radius + self.radii[other]):
+                    self.found.push(min(index, other))
+                    self.found.push(max(index, other))
+                other = self.earlier[other] - 1
+            if steps == 0:
+                return
+            steps = (steps - 1) & crossed
+
+
+def touching_spheres(centers: Any, radii: Any) -> Any:
+    swarm = Swarm(centers, radii)
+    swarm.find_pairs()
+    pairs = swarm.found.rows(2).astype(np.intp)
+    return pairs[np.argsort(pairs[:, 0] * len(radii) + pairs[:, 1])]

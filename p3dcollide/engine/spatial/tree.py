@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from ..aliases import Box, Int, Ints, Singles, Vec
+    from ..aliases import Box, Corner, Int, Ints, Singles, Vec
     from ..geometry.buffers import Indices, new_buffer, resized
     from ..geometry.tolerances import SINGLE_STEP
     from ..geometry.vec import absolute, along, empty_box, encloses, grown, merged
@@ -15,6 +15,7 @@ EMPTY = cython.declare(Int, 0)
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def rounded_out(box: Box) -> Box:
     """A box that still encloses this one once stored in float32."""
@@ -120,6 +121,13 @@ class Tree:
         low: Vec = self.bounds[at], self.bounds[at + 4], self.bounds[at + 8]
         high: Vec = self.bounds[at + 12], self.bounds[at + 16], self.bounds[at + 20]
         return low, high
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def corner(self, at: Int, x: Int, y: Int, z: Int) -> Corner:
+        return self.bounds[at + x], self.bounds[at + y], self.bounds[at + z]
 
     @cython.cfunc
     @cython.exceptval(check=False)
