@@ -11,7 +11,7 @@ from .. import engine
 from ..engine import Contact
 from . import keeping
 from .options import DEFAULTS, LayerSet, OneWay, Options, Path, Vector, check_option
-from .record import KINDS, NodeRecord, make_form, record_of, write
+from .record import KINDS, NodeRecord, make_blueprint, record_of, write
 from .stored import protected_node, set_apart
 
 Read = TypeVar("Read")
@@ -110,14 +110,12 @@ class Collider(Path):
                 raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {option!r}")
             given[option] = check_option(option, value, parent, self._is_planar)
         kind = KINDS[self._kind]
-        form = make_form(kind, sizes)
+        blueprint = make_blueprint(kind, sizes, given)
         node = protected_node(name)
-        write(node, kind, form, DEFAULTS | given, with_data=True)
+        write(node, blueprint, with_data=True)
         set_apart(node)
-        self._bind(
-            NodePath(node) if parent is None else parent.attach_new_node(node),
-            NodeRecord(node, kind, form, DEFAULTS | given),
-        )
+        path = NodePath(node) if parent is None else parent.attach_new_node(node)
+        self._bind(path, NodeRecord(node, kind, blueprint))
         self.owner = owner
         keeping.keep(self)
 

@@ -1,6 +1,7 @@
 """One collider node's sizes and options: checked, built into a shape, and written to the node."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -30,8 +31,44 @@ class Form:
     data: stored.Data | None
 
 
+@dataclass(slots=True)
+class Blueprint:
+    """All that a node's record holds. It is never changed, so like colliders share one."""
+
+    form: Form
+    options: dict[str, Any]
+    settings: engine.Settings
+    tag: str
+
+
+def make_blueprint(kind: type["Collider"], sizes: dict[str, Any], options: dict[str, Any]) -> Blueprint:
+    """The options have been checked, and the sizes have not."""
+    checked = kind._check(**sizes)
+    key = kind, tuple(checked.items()), tuple(options.items())
+    try:
+        hash(key)
+    except TypeError:
+        return draw_up(kind, _build_form(kind, checked), DEFAULTS | options)
+    return _plain_blueprint(*key)
+
+
+@lru_cache(256)
+def _plain_blueprint(kind: type["Collider"], sizes: Any, options: Any) -> Blueprint:
+    return draw_up(kind, _build_form(kind, dict(sizes)), DEFAULTS | dict(options))
+
+
+def draw_up(kind: type["Collider"], form: Form, options: dict[str, Any]) -> Blueprint:
+    tag = stored.encode(kind._kind, form.sizes, options, form.data)
+    layer = engine.read_layers(options["layer"], "layer")
+    settings = engine.Settings(form.shape, layer, engine.read_layers(options["mask"], "mask"), options)
+    return Blueprint(form, options, settings, tag)
+
+
 def make_form(kind: type["Collider"], given: dict[str, Any]) -> Form:
-    checked = kind._check(**given)
+    return _build_form(kind, kind._check(**given))
+
+
+def _build_form(kind: type["Collider"], checked: dict[str, Any]) -> Form:
     arrays = {name: value for name, value in checked.items() if isinstance(value, np.ndarray)}
     if not arrays:
         return Form(kind._build(**checked), checked, None)
@@ -48,18 +85,13 @@ def _shape_key(kind: type["Collider"], sizes: dict[str, Any], data: stored.Data)
     return stored.encode(kind._kind, sizes, {}, data)
 
 
-def _settings(form: Form, options: dict[str, Any]) -> engine.Settings:
-    layer = engine.read_layers(options["layer"], "layer")
-    return engine.Settings(form.shape, layer, engine.read_layers(options["mask"], "mask"), options)
-
-
 class NodeRecord(engine.Record):
-    def __init__(self, node: PandaNode, kind: type["Collider"], form: Form, options: dict[str, Any]) -> None:
-        super().__init__(_settings(form, options))
+    def __init__(self, node: PandaNode, kind: type["Collider"], blueprint: Blueprint) -> None:
+        super().__init__(blueprint.settings)
         self.node = node
         self.kind = kind
-        self.form = form
-        self.options = options
+        self.form = blueprint.form
+        self.options = blueprint.options
         _records[node.this] = self  # type: ignore[attr-defined]
 
     def size(self, name: str) -> Any:
@@ -74,18 +106,17 @@ class NodeRecord(engine.Record):
         self.change(make_form(self.kind, self.form.sizes | arrays | changes), self.options)
 
     def change(self, form: Form, options: dict[str, Any]) -> None:
-        write(self.node, self.kind, form, options, with_data=form is not self.form)
+        blueprint = draw_up(self.kind, form, options)
+        write(self.node, blueprint, with_data=form is not self.form)
         self.form = form
         self.options = options
-        self.publish(_settings(form, options))
+        self.publish(blueprint.settings)
 
 
-def write(
-    node: PandaNode, kind: type["Collider"], form: Form, options: dict[str, Any], with_data: bool
-) -> None:
-    node.set_tag(engine.COLLIDER_TAG, stored.encode(kind._kind, form.sizes, options, form.data))
-    if with_data and form.data is not None:
-        form.data.attach(node)
+def write(node: PandaNode, blueprint: Blueprint, with_data: bool) -> None:
+    node.set_tag(engine.COLLIDER_TAG, blueprint.tag)
+    if with_data and blueprint.form.data is not None:
+        blueprint.form.data.attach(node)
 
 
 def record_of(node: PandaNode) -> NodeRecord:
@@ -112,10 +143,10 @@ def _read(node: PandaNode) -> NodeRecord:
     given["one_way"] = False if given["one_way"] is None else OneWay(*given["one_way"])
     options = {option: check_option(option, given[option], None, False) for option in DEFAULTS}
     if data is None:
-        return NodeRecord(node, kind, make_form(kind, sizes), options)
+        return NodeRecord(node, kind, make_blueprint(kind, sizes, options))
     data.verify()
     shape = _shapes.get(_shape_key(kind, sizes, data))
-    if shape is not None:
-        return NodeRecord(node, kind, Form(shape, sizes, data), options)
-    form = make_form(kind, sizes | data.arrays())
-    return NodeRecord(node, kind, Form(form.shape, form.sizes, data), options)
+    if shape is None:
+        form = make_form(kind, sizes | data.arrays())
+        shape, sizes = form.shape, form.sizes
+    return NodeRecord(node, kind, draw_up(kind, Form(shape, sizes, data), options))

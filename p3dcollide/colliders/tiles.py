@@ -1,6 +1,7 @@
 """A 2D grid of solid and one-way tiles."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from operator import index
 from typing import Any, TypeAlias, Unpack
 
@@ -89,6 +90,12 @@ def _kinds(tiles: Array, text: bool, solid: Any, one_way_tiles: Any) -> Array:
     return np.where(among(one_way_tiles, False), 2, among(solid, tiles != 0)).astype(np.uint8)
 
 
+@lru_cache(256)
+def _kind_of(tile: int, text: bool, *marks: tuple[Any, ...]) -> int:
+    solid, one_way_tiles = ("".join(part) if not part or isinstance(part[0], str) else part for part in marks)
+    return int(_kinds(np.array(tile), text, solid, one_way_tiles))
+
+
 class TileMapCollider(Collider):
     """A grid with its first row on top and its origin at the bottom left.
 
@@ -158,9 +165,9 @@ class TileMapCollider(Collider):
         )
         if value != int(value):
             raise ValueError(f"tile must be a whole number, but is {tile}")
-        kind = _kinds(np.array(int(value)), sizes["text"], sizes["solid"], sizes["one_way_tiles"])
+        kind = _kind_of(int(value), sizes["text"], tuple(sizes["solid"]), tuple(sizes["one_way_tiles"]))
         data.set_word(record.node, int(row * width + column), int(value))
-        shape.set_tile(column, height - 1 - row, int(kind))
+        shape.set_tile(column, height - 1 - row, kind)
         record.change(record.form, record.options)
 
     @staticmethod

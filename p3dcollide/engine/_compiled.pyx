@@ -12,6 +12,7 @@ ctypedef (double, double, double) Vec
 ctypedef float Single
 ctypedef (float, float, float) Corner
 ctypedef float[4] Lanes
+ctypedef int[4] Marks
 ctypedef Py_ssize_t[5] Cuts
 ctypedef (Vec, Vec) Box
 ctypedef (Vec, Vec, Vec, Vec) Pose
@@ -39,6 +40,7 @@ include "geometry/cast.py"
 include "spatial/tree.py"
 include "spatial/builder.py"
 include "spatial/cursor.py"
+include "spatial/shortlist.py"
 include "spatial/shapes.py"
 include "spatial/sources.py"
 include "spatial/placement.py"

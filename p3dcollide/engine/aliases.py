@@ -9,6 +9,7 @@ Vec: TypeAlias = tuple[float, float, float]
 Single: TypeAlias = float  # float32 when compiled
 Corner: TypeAlias = tuple[float, float, float]  # likewise
 Lanes: TypeAlias = list[float]  # four float32
+Marks: TypeAlias = list[int]  # four int32
 Cuts: TypeAlias = list[int]  # five
 Box: TypeAlias = tuple[Vec, Vec]  # lowest and highest corner
 Pose: TypeAlias = tuple[Vec, Vec, Vec, Vec]  # the images of the three axes, then of the origin

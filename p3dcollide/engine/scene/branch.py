@@ -1,7 +1,7 @@
 """One path of the scene graph, as the engine last saw it."""
 
 import cython
-from panda3d.core import BillboardEffect, CharacterJointEffect, CompassEffect, NodePath, PandaNode
+from panda3d.core import BillboardEffect, CharacterJointEffect, CompassEffect, NodePath, PandaNode, UpdateSeq
 
 if not cython.compiled:
     from typing import Any, Optional
@@ -22,6 +22,7 @@ MOVING_EFFECTS = [kind.get_class_type() for kind in (CompassEffect, CharacterJoi
 # child for another counts as more. Reading the count pays off only for a node with many children.
 PASSIVE_EDITS = cython.declare(Int, 2)
 MANY_CHILDREN = cython.declare(Int, 6)
+NEVER_COUNTED = UpdateSeq.fresh()
 
 
 @cython.cfunc
@@ -45,10 +46,12 @@ class Branch(Group):
     get_num_children: Any
     get_children: Any
     get_fancy_bits: Any
+    count_edits: Any
 
     # Panda3D makes a node a new bounding volume whenever anything at or beneath it changes. Holding the
     # last one keeps its address taken, so comparing with it says whether anything did.
     bounds: Any
+    last_count: Any
     child_nodes: Any  # None until its first visit
     children: list["Branch"]
     edits: Int  # Panda3D's count of them, when `bounds` was taken
@@ -76,6 +79,8 @@ class Branch(Group):
         self.get_num_children = node.get_num_children
         self.get_children = node.get_children
         self.get_fancy_bits = node.get_fancy_bits
+        self.count_edits = node.get_bam_modified
+        self.last_count = NEVER_COUNTED
         self.bounds = self.entry = self.body = None
         self.child_nodes = None
         self.children = []
@@ -86,8 +91,20 @@ class Branch(Group):
         self.is_polled = self.is_restless = self.is_warned = False
 
     @cython.cfunc
-    def take_bounds(self) -> Flag:
+    @cython.inline
+    def take_changes(self) -> Flag:
         """Whether anything at or beneath it has changed since this was last asked."""
+        if self.children:
+            return self.take_bounds()
+        # For a childless node the count of edits says as much, sooner, and shows effects too.
+        count = self.count_edits()
+        if count == self.last_count:
+            return False
+        self.last_count = count
+        return True
+
+    @cython.cfunc
+    def take_bounds(self) -> Flag:
         try:
             bounds = self.get_bounds()
         except AssertionError:
@@ -99,7 +116,7 @@ class Branch(Group):
         if len(self.children) < MANY_CHILDREN:
             self.is_rearranged = True
         else:
-            edits: Int = self.node.get_bam_modified().seq
+            edits: Int = self.count_edits().seq
             self.is_rearranged = self.is_rearranged or edits != self.edits + PASSIVE_EDITS
             self.edits = edits
         return True

@@ -140,7 +140,7 @@ class Mirror:
 
     @cython.cfunc
     def visit(self, branch: Branch, parent_moved: Flag) -> None:
-        is_changed = branch.is_restless or branch.take_bounds() or branch.is_forced
+        is_changed = branch.is_restless or branch.take_changes() or branch.is_forced
         if not is_changed and not (parent_moved and branch.colliders > 0):
             return
         is_first = branch.child_nodes is None
@@ -181,7 +181,7 @@ class Mirror:
                 branch.stored_position = local[3]
                 is_teleport = True
             branch.local = local
-        fancy: Int = branch.get_fancy_bits()
+        fancy: Int = branch.get_fancy_bits() if is_changed or branch.children else 0
         if fancy & HAS_EFFECTS or branch.is_polled:
             self.set_polled(branch, has_moving_effect(branch.node))
         before = branch.world
@@ -322,11 +322,13 @@ class Mirror:
                 self.write(branch, written)
         space.unwritten.clear()
         self.absorbing += 1
+        if written and is_synced:
+            self.top.take_bounds()  # first, since renewing the bounds counts as an edit of each node
         for index in range(len(written) if is_synced else 0):
             branch = written[index]
             while branch is not None and branch.absorbed_at != self.absorbing:
                 branch.absorbed_at = self.absorbing
-                branch.take_bounds()
+                branch.take_changes()
                 branch = branch.parent
 
     @cython.cfunc

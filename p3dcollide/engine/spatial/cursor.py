@@ -9,7 +9,7 @@ import cython
 if not cython.compiled:
     from math import fabs
 
-    from ..aliases import Box, Corner, Flag, Int, Ints, Lanes, Single, Singles, Vec
+    from ..aliases import Box, Corner, Flag, Int, Ints, Lanes, Marks, Single, Singles, Vec
     from ..geometry.buffers import new_buffer
     from ..geometry.tolerances import ROUNDING, SINGLE_NOISE, SINGLE_STEP, TOUCH_CURVED, UNBOUNDED
     from ..geometry.vec import ZERO, absolute, add, along, magnitude, splat, sub, times
@@ -142,31 +142,32 @@ class Cursor:
                 found[lane] = self.squared_gap(
                     tree.corner(at + lane, 0, 4, 8), tree.corner(at + lane, 12, 16, 20)
                 )
-        size = self.offer(floor, tree.children[4 * node], found[0], most)
-        size = self.offer(size, tree.children[4 * node + 1], found[1], most)
-        size = self.offer(size, tree.children[4 * node + 2], found[2], most)
-        size = self.offer(size, tree.children[4 * node + 3], found[3], most)
+        taken: Marks = [0, 0, 0, 0]
+        for lane in range(4):
+            # Zero is EMPTY, which is too wide a type for the four to be compared at once.
+            taken[lane] = (found[lane] <= most) & (tree.children[4 * node + lane] != 0)
+        # Each is written in any case, since a branch here could not be predicted.
+        size = self.stack_at(floor, tree.children[4 * node], found[0]) + taken[0]
+        size = self.stack_at(size, tree.children[4 * node + 1], found[1]) + taken[1]
+        size = self.stack_at(size, tree.children[4 * node + 2], found[2]) + taken[2]
+        size = self.stack_at(size, tree.children[4 * node + 3], found[3]) + taken[3]
         for index in range(floor + 1, size if most > 0.0 else 0):
             key: Single = self.keys[index]
             child: Int = self.stack[index]
             place: Int = index
             while place > floor and self.keys[place - 1] < key:
-                self.keys[place] = self.keys[place - 1]
-                self.stack[place] = self.stack[place - 1]
-                place -= 1
-            self.keys[place] = key
-            self.stack[place] = child
+                place = self.stack_at(place, self.stack[place - 1], self.keys[place - 1]) - 1
+            self.stack_at(place, child, key)
         return size
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def offer(self, size: Int, child: Int, key: Single, most: Single) -> Int:
-        """Writes the child in any case, since a branch here could not be predicted."""
-        self.keys[size] = key
-        self.stack[size] = child
-        return size + ((key <= most) & (child != EMPTY))
+    def stack_at(self, place: Int, child: Int, key: Single) -> Int:
+        self.keys[place] = key
+        self.stack[place] = child
+        return place
 
     @cython.cfunc
     @cython.inline

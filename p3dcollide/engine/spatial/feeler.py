@@ -82,6 +82,8 @@ class Feeler:
         pieces = self.pieces
         caster = self.caster
         pieces.near(item, part.box, part.piece.radius)
+        if mover.is_pushable:
+            pieces.start_from(mover.shortlist, grown(part.box, mover.skin + reach))
         while pieces.next(reach):
             gap = caster.gap(part.piece, pieces.piece, ZERO, reach)
             if gap > reach:
@@ -186,6 +188,8 @@ class Feeler:
         hit = self.hit
         tie = mover.slack / max(length(motion), mover.slack)
         pieces.cast(item, grown(part.box, mover.rest), motion, part.piece.radius + mover.rest)
+        if mover.is_pushable and length(motion) < part.piece.size:
+            pieces.start_from(mover.shortlist, grown(merged(part.box, shifted(part.box, motion)), mover.skin))
         while pieces.next(min(hit.value + tie, 1.0)):
             if self.is_out_of_reach(mover, part, pieces.piece, motion, graze):
                 continue

@@ -12,6 +12,7 @@ if not cython.compiled:
     from ..geometry.tolerances import SKIN_NOISE, SKIN_REST, SKIN_SLACK
     from ..geometry.vec import ZERO, dot, magnitude, sub
     from .item import NO_ITEM, Filter, Item
+    from .shortlist import Shortlist
     from .space import Space
     from .touch import Touch
 
@@ -48,6 +49,7 @@ class Mover:
     filter: Optional[Filter]  # a query's; otherwise each part goes by its mask
     is_pushable: Flag
 
+    shortlist: Shortlist
     touches: list[Touch]  # only the first `touch_count` are in use
     touch_count: Int
     sensed_at: Int  # the revision of the space when they were gathered, or -1 if they are out of date
@@ -76,6 +78,7 @@ class Mover:
         self.rest = SKIN_REST * skin
         self.slack = SKIN_SLACK * skin
         self.filter = None
+        self.shortlist = Shortlist()
         self.touches = []
         self.touch_count = 0
         self.sensed_at = -1

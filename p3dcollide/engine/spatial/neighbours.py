@@ -76,5 +76,5 @@ class Neighbours:
             other: Int = self.rows[at + 1 + index]
             slot = self.tree.slots[other]
             if slot >= 0 and boxes_meet(box, self.tree.slot_box(slot)):
-                cursor.size = cursor.offer(cursor.size, ~other, 0.0, 0.0)
+                cursor.size = cursor.stack_at(cursor.size, ~other, 0.0) + 1
         return self.rows[at] >= 0

@@ -213,7 +213,7 @@ class PairFinder:
 
     @cython.cfunc
     def pair_in_place(self, item: Item, around: Box) -> Flag:
-        """True if all that it could pair with, within a box around it, touches it where they are."""
+        """For a swept item, True if all that it could pair with in a box around it touches it now."""
         item.paired_at = self.stamp
         reach = self.space.widest_skin * (1.0 + SKIN_NOISE)
         box = grown(item.box, reach)
@@ -229,12 +229,13 @@ class PairFinder:
                 or not may_pair(item, other)
             ):
                 continue
-            if (
-                other.paired_at == self.stamp
-                or not boxes_meet(box, other.box)
-                or not self.pair_up(item, other)
-            ):
+            if not boxes_meet(box, other.box):
                 is_all = False
+            elif other.paired_at != self.stamp:
+                is_all = self.pair_up(item, other) and is_all
+            elif is_all and is_swept(item):
+                known = find_pair(item, other)
+                is_all = known is not None and known.confirmed_at == self.stamp
         return is_all
 
     @cython.cfunc

@@ -44,6 +44,7 @@ if not cython.compiled:
     )
     from .cursor import Cursor
     from .shapes import PLANAR, UPRIGHT, Frame, Shape, Solid, sphere_shape
+    from .shortlist import Shortlist
     from .sources import Facet, Source
 
 
@@ -235,6 +236,13 @@ class Pieces(Facets):
             box = grown(box, -radius)
             center = map_point(placement.inverse, box_center(box))
             self.cursor.near(placement.source.tree, center, self.local_extent(box), placement.weights)
+
+    @cython.cfunc
+    def start_from(self, shortlist: Shortlist, box: Box) -> None:
+        """Call after `cast` or `near`, with a box that holds all that the search is for."""
+        if self.placement.source is not None:
+            local = box_around(map_point(self.placement.inverse, box_center(box)), self.local_extent(box))
+            shortlist.seed(self.cursor, self.placement.source.tree, local)
 
     @cython.cfunc
     @cython.inline

@@ -1,5 +1,7 @@
 """A bounding-volume tree with four boxes to a node, in flat arrays."""
 
+import itertools
+
 import cython
 
 if not cython.compiled:
@@ -11,6 +13,7 @@ if not cython.compiled:
 
 # A node has four slots. Each holds a node's index, the complement (~) of a leaf's, or this.
 EMPTY = cython.declare(Int, 0)
+EDITIONS = itertools.count(1)
 
 
 @cython.cfunc
@@ -30,6 +33,7 @@ class Tree:
     children: Ints
     nodes: Int
     size: float  # of a shape's tree, roughly; it scales the tolerance of a search
+    edition: Int  # a number of its own once it is frozen; until then, 0
     # Only a tree that is edited keeps these.
     holders: Ints  # the slot that holds each node
     budgets: Ints  # how many more leaves may go in beneath each node before it is rebuilt
@@ -44,7 +48,7 @@ class Tree:
         self.budgets = new_buffer(capacity, "i")
         self.slots = new_buffer(0, "i")
         self.spare = Indices()
-        self.nodes = 0
+        self.nodes = self.edition = 0
         self.size = 0.0
         self.reserve(leaves)
         self.holders[self.add_node()] = -1
@@ -68,6 +72,7 @@ class Tree:
     def freeze(self) -> None:
         """Gives back the memory that only edits need."""
         self.resize(self.nodes)
+        self.edition = next(EDITIONS)
         self.holders = self.budgets = self.slots = new_buffer(0, "i")
 
     @cython.cfunc
