@@ -12,7 +12,9 @@ sources = runpy.run_path("p3dcollide/engine/sources.py")
 flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 # GCC would unroll the loop over a tree node's four boxes before it could vectorise it.
 flags += ["--param", "max-completely-peel-times=3"]
-if sys.platform == "win32":
+if sys.platform == "linux":
+    flags.append("-fno-plt")
+elif sys.platform == "win32":
     flags = ["/fp:precise"]
 
 (engine,) = cythonize(

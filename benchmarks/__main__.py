@@ -4,26 +4,20 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 from p3dcollide import COMPILED
 
 from .catalogue import all_rows
+from .chart import Bar, bars_of, chart
 from .harness import MODULES, OURS, Disagreement, Row, measure
+from .table import duration, figure, show_progress
 
 ROUNDS = 7
-ROUNDS_ALONE = 3  # fewer and longer, since each needs a set-up
+ROUNDS_ALONE = 5  # fewer and longer, since each needs a set-up
 SECONDS = 0.3  # for each contender in a row, over all its turns
 HEADINGS = ("Work", OURS, "Peer", "Peer's time", "Ratio", "Target", "Result")
 WIDTHS = (26, 11, 16, 11, 8, 7, 0)
-
-
-def duration(seconds: float) -> str:
-    scale, unit = (1e6, "us") if seconds < 1e-3 else (1e3, "ms")
-    return f"{figure(seconds * scale)} {unit}"
-
-
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def verdict(is_met: bool) -> str:
@@ -56,12 +50,6 @@ def show(cells: Sequence[str], markdown: bool) -> None:
     print(f"| {' | '.join(cells)} |" if markdown else " ".join(padded).rstrip(), flush=True)
 
 
-def show_progress(heading: str, text: str) -> None:
-    """Rewrites one line of a terminal."""
-    if sys.stderr.isatty():
-        print(f"\r{heading} {text}".ljust(79), end="\r", file=sys.stderr, flush=True)
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
@@ -71,6 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="a row, or the part of its name before a /")
     parser.add_argument("--list", action="store_true", help="name the rows and run nothing")
     parser.add_argument("--markdown", action="store_true", help="print the table as Markdown")
+    parser.add_argument(
+        "--chart", metavar="FILE", type=Path, help="also draw the ratios that have targets, as SVG"
+    )
     options = parser.parse_args(arguments)
     rows = all_rows()
     chosen = {name: [row for row in rows if f"{row.name}/".startswith(f"{name}/")] for name in options.names}
@@ -86,6 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.markdown:
         show(["---"] * len(HEADINGS), True)
     status = 0
+    bars: list[Bar] = []
     for number, row in enumerate(rows, 1):
         heading = f"[{number}/{len(rows)}] {row.name}"
         if not (sys.stderr.isatty() or sys.stdout.isatty()):
@@ -104,6 +96,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         show_progress("", "")
         for cells in lines(row, row.title if options.markdown else row.name, times):
             show(cells, options.markdown)
+        bars += bars_of(row, times)
+    if options.chart:
+        options.chart.write_text(chart(bars), encoding="utf-8")
     return status
 
 

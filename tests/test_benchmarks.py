@@ -1,12 +1,13 @@
 """The benchmarks' answers agree at a tiny size. Nothing here depends on how long anything takes."""
 
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from benchmarks import __main__ as command
-from benchmarks import harness
+from benchmarks import harness, scaling
 from benchmarks.catalogue import all_rows
 from benchmarks.harness import OURS, Disagreement, Peer, Row, Trial, measure, within
 
@@ -78,3 +79,17 @@ def test_an_unknown_name_is_refused(made_up_rows, capsys):
     with pytest.raises(SystemExit):
         command.main(["su"])
     assert "no row is named su" in capsys.readouterr().err
+
+
+def test_the_chart_has_a_bar_for_each_ratio_with_a_target(made_up_rows, tmp_path):
+    command.main(["sum/good", "--chart", str(tmp_path / "chart.svg")])
+    words = [part.text for part in ElementTree.parse(tmp_path / "chart.svg").getroot() if part.text]
+    assert words[-4:] == ["sum/good against slow", "3x", "sum/good against quick", "0.5x"]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("part", scaling.PARTS)
+def test_each_part_of_the_scaling_table_runs(part, monkeypatch):
+    monkeypatch.setattr(scaling, "SECONDS", 0)
+    lines = list(scaling.report([part], lambda count: min(count, 20)))
+    assert sum(" us |" in line or " ms |" in line for line in lines) >= 3

@@ -44,7 +44,7 @@ class Blueprint:
 def make_blueprint(kind: type["Collider"], sizes: dict[str, Any], options: dict[str, Any]) -> Blueprint:
     """The options have been checked, and the sizes have not."""
     checked = kind._check(**sizes)
-    key = kind, tuple(checked.items()), tuple(options.items())
+    key: Any = kind, tuple(checked.items()), tuple(options.items())
     try:
         hash(key)
     except TypeError:

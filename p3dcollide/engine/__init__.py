@@ -2,9 +2,11 @@
 
 # Panda3D's build_apps cannot see what the extension imports, so those modules are named here too.
 import builtins  # noqa: F401
+import itertools  # noqa: F401
 import math  # noqa: F401
 import os
 import sys
+import threading  # noqa: F401
 import warnings
 import weakref  # noqa: F401
 from importlib import import_module

@@ -14,6 +14,7 @@ ctypedef (float, float, float) Corner
 ctypedef float[4] Lanes
 ctypedef int[4] Marks
 ctypedef Py_ssize_t[5] Cuts
+ctypedef char[64] Padding
 ctypedef (Vec, Vec) Box
 ctypedef (Vec, Vec, Vec, Vec) Pose
 ctypedef double[::1] Floats

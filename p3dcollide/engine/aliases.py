@@ -11,6 +11,8 @@ Corner: TypeAlias = tuple[float, float, float]  # likewise
 Lanes: TypeAlias = list[float]  # four float32
 Marks: TypeAlias = list[int]  # four int32
 Cuts: TypeAlias = list[int]  # five
+# Ends an object that a thread writes to, so that it shares no cache line with another thread's.
+Padding: TypeAlias = list[int]
 Box: TypeAlias = tuple[Vec, Vec]  # lowest and highest corner
 Pose: TypeAlias = tuple[Vec, Vec, Vec, Vec]  # the images of the three axes, then of the origin
 Floats: TypeAlias = "memoryview[float]"

@@ -3,6 +3,7 @@
 import warnings
 from ast import literal_eval
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from panda3d.core import CollisionInvSphere, CollisionNode, GeomNode, LODNode, NodePath
@@ -43,6 +44,8 @@ class Plan:
         self.warnings: list[str] = []
         self.instances: list[Path] = []
         self.claimed: set[Path] = set()  # geometry that an object's collider stands for
+        self.unclaimed: dict[Path, dict[str, list[Path]]] = {}  # by parent and name
+        self.own_geometry = cache(own_geometry)  # each of many siblings asks about their parent
         self.served: set[str] = set()  # names of art that has Unreal-style colliders
         self.bare: list[tuple[Path, dict[str, Any]]] = []
         self.done: set[Any] = set()
@@ -99,7 +102,7 @@ class Plan:
         return True
 
     def _add_solids(self, path: Path, options: dict[str, Any]) -> None:
-        self.claimed.update(self._art_of(path))
+        self._claim_art(path)
         if not self._is_new(path):
             return
         node = path.node()
@@ -119,19 +122,20 @@ class Plan:
                 collider.trigger = not sources[0].is_tangible()
         self.additions.append((path, [collider for collider, _ in converted]))
 
-    def _art_of(self, path: Path) -> list[Path]:
+    def _claim_art(self, path: Path) -> None:
         """The geometry that a CollisionNode stands for: beneath it from glTF, beside it from an egg."""
-        art = list(path.find_all_matches("**/+GeomNode"))
-        if path != self.model:
-            parent = path.get_parent()
-            if parent.name == "" and parent != self.model:
-                return list(parent.find_all_matches("**/+GeomNode"))
-            art += [
-                other
-                for other in parent.find_all_matches("+GeomNode")
-                if other.name == path.name or parent.name == path.name
-            ]
-        return art
+        self.claimed.update(path.find_all_matches("**/+GeomNode"))
+        if path == self.model:
+            return
+        parent = path.get_parent()
+        is_wrapper = parent.name == "" and parent != self.model
+        if parent not in self.unclaimed:
+            self.unclaimed[parent] = {}
+            for art in parent.find_all_matches("**/+GeomNode" if is_wrapper else "+GeomNode"):
+                self.unclaimed[parent].setdefault(art.name, []).append(art)
+        by_name = self.unclaimed[parent]
+        for name in list(by_name) if is_wrapper or parent.name == path.name else [path.name]:
+            self.claimed.update(by_name.pop(name, ()))
 
     def _add_object(self, path: Path, request: Request | None, options: dict[str, Any]) -> None:
         if request is None:
@@ -140,7 +144,7 @@ class Plan:
         geometry = _geometry_for(path)
         self.claimed.update(geometry)
         is_shared_mesh = geometry == [path] and path.node().get_num_parents() > 1
-        place = _object_of(path, self.model) if is_shared_mesh else path
+        place = self._object_of(path) if is_shared_mesh else path
         if not geometry or not self._is_new(place):
             return
         if request.hides:
@@ -152,13 +156,24 @@ class Plan:
     def _add_bare_geometry(self) -> None:
         for path, options in self.bare:
             # Objects may share one mesh, so a collider goes on the object where there is one.
-            place = _object_of(path, self.model)
+            place = self._object_of(path)
             if path in self.claimed or {path.name.lower(), place.name.lower()} & self.served:
                 continue
             if self._is_new(place):
                 with blaming(f"node {place.name!r}"):
                     collider = fit(_plain_shape(options), [path], place, {"name": place.name} | options)
                 self.additions.append((place, [collider]))
+
+    def _object_of(self, geometry: Path) -> Path:
+        """The node above a mesh that is its only one, as in glTF; otherwise the mesh itself."""
+        place = geometry
+        while place != self.model and geometry.get_transform().is_identity():
+            place = place.get_parent()
+            if self.own_geometry(place) != [geometry]:
+                break
+            if place.name != MIRROR_WRAPPER:
+                return place if geometry.node().get_num_parents() > 1 or place != self.model else geometry
+        return geometry
 
     def carry_out(self) -> list[Collider]:
         for path, is_object in self.to_hide:
@@ -243,18 +258,6 @@ def _speaks_for_itself(path: Path) -> bool:
         or path.name == DEBUG_NAME
         or not path.find("+CollisionNode").is_empty()
     )
-
-
-def _object_of(geometry: Path, model: Path) -> Path:
-    """The node above a mesh that is its only one, as in glTF; otherwise the mesh itself."""
-    place = geometry
-    while place != model and geometry.get_transform().is_identity():
-        place = place.get_parent()
-        if own_geometry(place) != [geometry]:
-            break
-        if place.name != MIRROR_WRAPPER:
-            return place if geometry.node().get_num_parents() > 1 or place != model else geometry
-    return geometry
 
 
 def _nearest_level(path: Path) -> Path | None:

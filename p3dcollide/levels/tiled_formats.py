@@ -23,7 +23,9 @@ try:
     from pytiled_parser.parsers.tmx import tiled_object as xml_object
     from pytiled_parser.parsers.tmx import tileset as xml_tileset
 except ImportError as error:
-    raise ImportError('load_tiled needs pytiled-parser: pip install "p3dcollide[tiled]"') from error
+    raise ImportError(
+        'load_tiled needs pytiled-parser: run pip install ".[tiled]" in the p3dcollide source folder'
+    ) from error
 
 Record: TypeAlias = Any  # an XML element, or a JSON object
 

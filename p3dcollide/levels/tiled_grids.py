@@ -80,7 +80,9 @@ def _inflated(packed: bytes, compression: str | None, size: int) -> bytes:
         try:
             zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
         except ImportError as error:
-            raise ImportError('Zstandard tile data needs: pip install "p3dcollide[tiled]"') from error
+            raise ImportError(
+                'Zstandard tile data needs backports.zstd: run pip install ".[tiled]" in the p3dcollide source folder'
+            ) from error
         inflater, failure = zstd.ZstdDecompressor(), zstd.ZstdError
     else:
         raise ValueError(f"its compression {compression!r} is unknown")

@@ -291,5 +291,6 @@ p3dcollide.load_tiled("a.tmx", parent=NodePath("render"))
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=FIXTURES.parents[2]
     )
     assert result.stderr.endswith(
-        'ImportError: load_tiled needs pytiled-parser: pip install "p3dcollide[tiled]"\n'
+        "ImportError: load_tiled needs pytiled-parser: "
+        'run pip install ".[tiled]" in the p3dcollide source folder\n'
     )

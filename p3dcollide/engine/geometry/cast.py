@@ -5,7 +5,7 @@ import cython
 if not cython.compiled:
     from math import fabs, sqrt
 
-    from ..aliases import Int, Vec
+    from ..aliases import Int, Padding, Vec
     from .convex import BOX, Convex
     from .pose import is_regular, map_vector, pull_back
     from .separation import Separation
@@ -155,6 +155,7 @@ class TriangleRay:
     origin: Vec
     axis: Int
     shear: Vec
+    padding: Padding
 
     def __init__(self) -> None:
         self.origin = self.shear = ZERO

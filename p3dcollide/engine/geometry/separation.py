@@ -44,6 +44,9 @@ if not cython.compiled:
     )
 
 
+NO_POLYTOPE = cython.declare(Polytope, Polytope(Points(), 0))
+
+
 @cython.cclass
 class Separation:
     """Scratch space and the last answer. `shift` always displaces the first piece."""
@@ -58,7 +61,7 @@ class Separation:
     def __init__(self, depth_axis: Vec) -> None:
         self.depth_axis = depth_axis
         self.simplex = Simplex()
-        self.polytope = Polytope(Points(), DEPTH_ROUNDS + 4)
+        self.polytope = NO_POLYTOPE  # it is large, and most casters never need one
         self.normal = X_AXIS
         self.point = ZERO
         self.tolerance = 0.0
@@ -240,6 +243,8 @@ class Separation:
     @cython.cfunc
     def begin_polytope(self, a: Convex, b: Convex, base: Vec) -> Vec:
         """Starts a tetrahedron. With no volume to put one in, gives a direction with no thickness."""
+        if self.polytope is NO_POLYTOPE:
+            self.polytope = Polytope(Points(), DEPTH_ROUNDS + 4)
         points = self.polytope.points
         points.count = self.polytope.faces = 0
         self.polytope.margin = 0.01 * self.tolerance

@@ -24,6 +24,14 @@ PASSIVE_EDITS = cython.declare(Int, 2)
 MANY_CHILDREN = cython.declare(Int, 6)
 NEVER_COUNTED = UpdateSeq.fresh()
 
+# Looking a method up costs as much as calling it.
+node_bounds = cython.declare(object, PandaNode.get_bounds)
+node_children = cython.declare(object, PandaNode.get_children)
+node_child_count = cython.declare(object, PandaNode.get_num_children)
+node_edits = cython.declare(object, PandaNode.get_bam_modified)
+node_fancy_bits = cython.declare(object, PandaNode.get_fancy_bits)
+path_matrix = cython.declare(object, NodePath.get_mat)
+
 
 @cython.cfunc
 def has_moving_effect(node: Any) -> Flag:
@@ -40,13 +48,6 @@ class Branch(Group):
     path: Any
     node: Any
     key: Any
-    # Bound methods, since looking them up costs as much as calling them.
-    get_bounds: Any
-    get_mat: Any
-    get_num_children: Any
-    get_children: Any
-    get_fancy_bits: Any
-    count_edits: Any
 
     # Panda3D makes a node a new bounding volume whenever anything at or beneath it changes. Holding the
     # last one keeps its address taken, so comparing with it says whether anything did.
@@ -74,12 +75,6 @@ class Branch(Group):
         self.path = path
         self.node = node
         self.key = path.get_key()
-        self.get_bounds = node.get_bounds
-        self.get_mat = path.get_mat
-        self.get_num_children = node.get_num_children
-        self.get_children = node.get_children
-        self.get_fancy_bits = node.get_fancy_bits
-        self.count_edits = node.get_bam_modified
         self.last_count = NEVER_COUNTED
         self.bounds = self.entry = self.body = None
         self.child_nodes = None
@@ -97,7 +92,7 @@ class Branch(Group):
         if self.children:
             return self.take_bounds()
         # For a childless node the count of edits says as much, sooner, and shows effects too.
-        count = self.count_edits()
+        count = node_edits(self.node)
         if count == self.last_count:
             return False
         self.last_count = count
@@ -106,17 +101,17 @@ class Branch(Group):
     @cython.cfunc
     def take_bounds(self) -> Flag:
         try:
-            bounds = self.get_bounds()
+            bounds = node_bounds(self.node)
         except AssertionError:
             # Panda3D complains once about geometry under a NaN transform, having finished the update.
-            bounds = self.get_bounds()
+            bounds = node_bounds(self.node)
         if bounds == self.bounds:
             return False
         self.bounds = bounds
         if len(self.children) < MANY_CHILDREN:
             self.is_rearranged = True
         else:
-            edits: Int = self.count_edits().seq
+            edits: Int = node_edits(self.node).seq
             self.is_rearranged = self.is_rearranged or edits != self.edits + PASSIVE_EDITS
             self.edits = edits
         return True
@@ -124,9 +119,9 @@ class Branch(Group):
     @cython.cfunc
     def children_now(self) -> Any:
         """Its node's children, which it spares Panda3D from listing if they must be the same as before."""
-        if self.is_rearranged or self.is_restless or self.get_num_children() != len(self.children):
+        if self.is_rearranged or self.is_restless or node_child_count(self.node) != len(self.children):
             self.is_rearranged = len(self.children) < MANY_CHILDREN or self.is_restless
-            return self.get_children()
+            return node_children(self.node)
         return self.child_nodes
 
     @cython.cfunc
@@ -146,7 +141,7 @@ class Branch(Group):
             self.parent is not None
             and not self.is_polled
             and self.path.get_parent() == self.parent.path
-            and same_pose(BRIDGE.pose(self.get_mat()), moved_to(self.local, self.stored_position))
+            and same_pose(BRIDGE.pose(path_matrix(self.path)), moved_to(self.local, self.stored_position))
         )
 
     @cython.cfunc
@@ -189,11 +184,11 @@ def composed_pose(path: Any, root: Any) -> Pose:
         if level > 0:
             path = path.get_parent()
         node = path.node()
-        fancy: Int = node.get_fancy_bits()
+        fancy: Int = node_fancy_bits(node)
         if fancy & HAS_EFFECTS and has_moving_effect(node):
             matrix = path.get_net_transform().get_mat() if root is None else path.get_mat(root)
             return compose(BRIDGE.pose(matrix), pose)
-        pose = compose(BRIDGE.pose(path.get_mat()), pose)
+        pose = compose(BRIDGE.pose(path_matrix(path)), pose)
     return pose
 
 

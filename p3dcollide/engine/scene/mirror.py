@@ -16,7 +16,7 @@ if not cython.compiled:
     from ..motion.body import Body
     from ..motion.stepper import Stepper
     from .arguments import BRIDGE
-    from .branch import HAS_EFFECTS, Branch, has_moving_effect
+    from .branch import HAS_EFFECTS, Branch, has_moving_effect, node_child_count, node_fancy_bits, path_matrix
     from .roster import Roster
 
 if not cython.compiled and TYPE_CHECKING:
@@ -133,7 +133,7 @@ class Mirror:
             self.patrolled = (self.patrolled + 1) % len(items)
             branch: Optional[Branch] = items[self.patrolled].group  # type: ignore[assignment]
             while branch is not None and branch.parent is not None:
-                fancy: Int = branch.get_fancy_bits()
+                fancy: Int = node_fancy_bits(branch.node)
                 if fancy & HAS_EFFECTS and not branch.is_polled and has_moving_effect(branch.node):
                     branch.force()
                 branch = branch.parent
@@ -154,7 +154,7 @@ class Mirror:
 
     @cython.cfunc
     def visit_children(self, branch: Branch, is_changed: Flag, moved: Flag) -> None:
-        if is_changed and (branch.children or branch.get_num_children()):
+        if is_changed and (branch.children or node_child_count(branch.node)):
             nodes = branch.children_now()
             # A node that is attached again goes last, so that is where a new instance can hide.
             if (nodes is not branch.child_nodes and nodes != branch.child_nodes) or branch.children[
@@ -170,7 +170,7 @@ class Mirror:
     def update_pose(self, branch: Branch, is_changed: Flag, is_first: Flag) -> Flag:
         is_teleport = is_first
         if is_changed:
-            local = BRIDGE.pose(branch.get_mat())
+            local = BRIDGE.pose(path_matrix(branch.path))
             if (
                 branch.body is not None
                 and not is_first
@@ -181,7 +181,7 @@ class Mirror:
                 branch.stored_position = local[3]
                 is_teleport = True
             branch.local = local
-        fancy: Int = branch.get_fancy_bits() if is_changed or branch.children else 0
+        fancy: Int = node_fancy_bits(branch.node) if is_changed or branch.children else 0
         if fancy & HAS_EFFECTS or branch.is_polled:
             self.set_polled(branch, has_moving_effect(branch.node))
         before = branch.world

@@ -13,7 +13,7 @@ if not cython.compiled:
     from ..spatial.settings import Settings
     from ..spatial.space import Space
     from .arguments import BRIDGE
-    from .branch import HAS_EFFECTS, Branch, has_moving_effect
+    from .branch import HAS_EFFECTS, Branch, has_moving_effect, node_child_count, node_fancy_bits, path_matrix
     from .links import Link
     from .pairwise import default_frame
 
@@ -179,8 +179,8 @@ class Shadow:
                     if twin.is_placed:
                         self.forget(twin)
                     return
-                branch.local = BRIDGE.pose(branch.get_mat())
-            fancy: Int = branch.get_fancy_bits()
+                branch.local = BRIDGE.pose(path_matrix(branch.path))
+            fancy: Int = node_fancy_bits(branch.node)
             branch.is_polled = fancy & HAS_EFFECTS != 0 and has_moving_effect(branch.node)
         if not twin.is_placed:
             branch.take_bounds()
@@ -249,7 +249,7 @@ class Shadow:
     @cython.cfunc
     def match(self, twin: Twin) -> None:
         branch = twin.branch
-        if not twin.children and not branch.get_num_children():
+        if not twin.children and not node_child_count(branch.node):
             return
         nodes = branch.node.get_children()
         if twin.get_choice is not None:

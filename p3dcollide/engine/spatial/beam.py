@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from ..aliases import Flag, Int, Vec
+    from ..aliases import Flag, Int, Padding, Vec
     from ..geometry.cast import TriangleRay
     from ..geometry.pose import map_point, map_vector
     from ..geometry.tolerances import INF
@@ -28,6 +28,7 @@ class Beam(Facets):
     # Of the last hit.
     normal: Vec
     index: Int
+    padding: Padding
 
     def __init__(self) -> None:
         Facets.__init__(self)
@@ -39,7 +40,7 @@ class Beam(Facets):
     @cython.nogil
     @cython.exceptval(check=False)
     def cast(self, item: Item, origin: Vec, direction: Vec, limit: float, one_way: Flag) -> float:
-        """The distance to the first hit, or INF. Works in the mesh's own space, unless its pose is singular."""
+        """The distance to the first hit, or INF. Works in the mesh's space, unless that is singular."""
         best = INF
         if item.source is None:
             return best

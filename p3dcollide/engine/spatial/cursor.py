@@ -9,12 +9,12 @@ import cython
 if not cython.compiled:
     from math import fabs
 
-    from ..aliases import Box, Corner, Flag, Int, Ints, Lanes, Marks, Single, Singles, Vec
+    from ..aliases import Box, Corner, Flag, Int, Ints, Lanes, Marks, Padding, Single, Singles, Vec
     from ..geometry.buffers import new_buffer
     from ..geometry.tolerances import ROUNDING, SINGLE_NOISE, SINGLE_STEP, TOUCH_CURVED, UNBOUNDED
     from ..geometry.vec import ZERO, absolute, add, along, magnitude, splat, sub, times
     from .builder import DEEPEST
-    from .tree import EMPTY, Tree, rounded_out
+    from .tree import Tree, rounded_out
 
 
 @cython.cfunc
@@ -59,6 +59,7 @@ class Cursor:
     stack: Ints
     keys: Singles  # how soon, or how near (squared), each entry of the stack may be
     size: Int
+    padding: Padding
 
     def __init__(self) -> None:
         self.stack = new_buffer(4 * DEEPEST + 64, "i")

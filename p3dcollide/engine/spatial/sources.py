@@ -6,7 +6,7 @@ import numpy as np
 if not cython.compiled:
     from typing import Any
 
-    from ..aliases import Box, Bytes, Flag, Floats, Int, Ints, Vec
+    from ..aliases import Box, Bytes, Flag, Floats, Int, Ints, Padding, Vec
     from ..geometry.buffers import Points, flat_copy
     from ..geometry.tolerances import INF
     from ..geometry.vec import ZERO, box_center, box_extent, empty_box, highest, lowest, magnitude, merged
@@ -33,6 +33,7 @@ class Facet:
     box: Box  # the tile itself
     index: Int  # the number that users know a triangle by, or -1
     one_way: Flag
+    padding: Padding
 
     def __init__(self) -> None:
         self.box = ZERO, ZERO

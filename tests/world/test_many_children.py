@@ -1,0 +1,57 @@
+"""The world skips listing a node's many children when it can. No edit may slip past that."""
+
+import pytest
+from panda3d.core import NodePath, PandaNode
+from scene_kit import DT, ball
+
+import p3dcollide as pc
+
+EDITS = {
+    "remove_child": lambda parent, old, new: parent.node().remove_child(old.node()),
+    "remove and add": lambda parent, old, new: (
+        parent.node().remove_child(old.node()),
+        parent.node().add_child(new.node(), -1),
+    ),
+    "detach and attach": lambda parent, old, new: (old.detach_node(), new.reparent_to(parent, -1)),
+    "detach and instance": lambda parent, old, new: (old.detach_node(), new.instance_to(parent, -1)),
+    "replace_child": lambda parent, old, new: parent.node().replace_child(old.node(), new.node()),
+    "replace_node": lambda parent, old, new: PandaNode("plain").replace_node(
+        old.get_parent().get_child(0).node()
+    ),
+    "stash and attach": lambda parent, old, new: (old.stash(), new.reparent_to(parent, -1)),
+    "attach beneath": lambda parent, old, new: new.reparent_to(old),
+    "add beneath": lambda parent, old, new: old.node().add_child(new.node()),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+@pytest.mark.parametrize("is_nested", [False, True])
+@pytest.mark.parametrize("also_moves", [False, True])
+def test_each_edit_among_many_children_is_seen(render, world, edit, is_nested, also_moves):
+    parent = render.attach_new_node("parent") if is_nested else render
+    holder = parent.attach_new_node("holder")
+    ball(holder, "held", -3)
+    balls = [ball(parent, str(index), 3 * index) for index in range(20)]
+    for index in range(4):
+        balls[0].set_y(index / 100)
+        world.step(DT)
+    if also_moves:
+        balls[0].set_y(0)
+    edit(parent, balls[5], ball(NodePath("elsewhere"), "new", 100))
+    wanted = sorted(collider.name for collider in pc.Collider.find_all(render))
+    assert sorted(hit.collider.name for hit in world.raycast_all((-9, 0, 0), (1, 0, 0))) == wanted
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_a_slow_mover_meets_all_that_gathered_around_it(render, world, count):
+    """Neighbours are remembered between steps, up to a number."""
+    mover = pc.SphereCollider(5, parent=render)
+    others = [ball(render, str(index), 1000 + 3 * index) for index in range(count)]
+    for index, other in enumerate(others):
+        mover.set_x(index * 1e-3)
+        other.set_pos(5.6, 0, index * 1e-3)
+        world.step(DT)
+        assert not mover.is_colliding
+    mover.set_x(0.11)
+    world.step(DT)
+    assert {contact.other for contact in mover.contacts} == set(others)
