@@ -130,6 +130,8 @@ def spawning(landscape: Landscape) -> Trial:
     shots = landscape.world.root.attach_new_node("shots")
     spots = points(landscape.spots[:SPAWNED])
     alive: list[p3.Collider] = []
+    for _ in range(2):
+        landscape.world.step(DT)  # what an earlier trial moved comes to rest
 
     def run() -> None:
         while alive:

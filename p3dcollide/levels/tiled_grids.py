@@ -81,7 +81,8 @@ def _inflated(packed: bytes, compression: str | None, size: int) -> bytes:
             zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
         except ImportError as error:
             raise ImportError(
-                'Zstandard tile data needs backports.zstd: run pip install ".[tiled]" in the p3dcollide source folder'
+                "Zstandard tile data needs backports.zstd: "
+                'run pip install ".[tiled]" in the p3dcollide source folder'
             ) from error
         inflater, failure = zstd.ZstdDecompressor(), zstd.ZstdError
     else:
