@@ -7,6 +7,7 @@ import math  # noqa: F401
 import os
 import sys
 import threading  # noqa: F401
+import time  # noqa: F401
 import warnings
 import weakref  # noqa: F401
 from importlib import import_module

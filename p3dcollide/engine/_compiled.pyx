@@ -1,5 +1,6 @@
 # cython: language_level=3, infer_types=True, cdivision=True, cpow=True, embedsignature=False
 # cython: boundscheck=False, wraparound=False, initializedcheck=False, auto_pickle=False
+from cpython.pythread cimport PyThread_get_thread_ident as get_ident
 from libc.math cimport fabs, sqrt
 
 # Imported here alone: Cython reads Optional[...] as a plain object once the name is bound twice.
@@ -78,6 +79,8 @@ include "scene/roster.py"
 include "scene/mirror.py"
 include "scene/events.py"
 include "scene/pairwise.py"
+include "scene/turnstile.py"
+include "scene/stopwatch.py"
 include "scene/core.py"
 include "scene/picking.py"
 include "scene/queries.py"

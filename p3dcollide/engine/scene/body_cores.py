@@ -47,6 +47,12 @@ class BodyCore:
 
     def _begin(self) -> None:
         """Joins the world. It comes last, so that a bad argument leaves nothing behind."""
+        with self._world._turnstile:
+            self._join()
+
+    @cython.final
+    @cython.cfunc
+    def _join(self) -> None:
         mirror = self._world._mirror
         body = self._body
         branch = mirror.locate(self._path)
@@ -99,20 +105,21 @@ class BodyCore:
 
     def destroy(self) -> None:
         """Stops moving the node, which keeps its colliders."""
-        mirror = self._world._mirror
-        self._is_destroyed = True
-        self._callbacks = ()
-        if mirror.roster.find_body(self._key) is not self._body:
-            return
-        mirror.roster.set_running(self._body, False)
-        del mirror.roster.bodies[self._key]
-        branch: Optional[Branch] = mirror.branches.get(self._key)
-        if branch is not None:
-            branch.body = None
-            # The node has only float32; catching up with it is no move that should push or carry.
-            branch.local = moved_to(branch.local, branch.stored_position)
-            mirror.reassign(branch)
-            mirror.write(branch, [])
+        with self._world._turnstile:
+            mirror = self._world._mirror
+            self._is_destroyed = True
+            self._callbacks = ()
+            if mirror.roster.find_body(self._key) is not self._body:
+                return
+            mirror.roster.set_running(self._body, False)
+            del mirror.roster.bodies[self._key]
+            branch: Optional[Branch] = mirror.branches.get(self._key)
+            if branch is not None:
+                branch.body = None
+                # The node has only float32; catching up with it is no move that should push or carry.
+                branch.local = moved_to(branch.local, branch.stored_position)
+                mirror.reassign(branch)
+                mirror.write(branch, [])
 
     def _listen(self, callback: Any) -> None:
         if not callable(callback):
@@ -130,13 +137,17 @@ class BodyCore:
     def _catch_up(self, whole_scene: Flag) -> Flag:
         """Takes in what user code has done. False if the body is out of the world."""
         mirror = self._world._mirror
-        if not self._world._is_open or self._is_destroyed:
-            return False
-        if whole_scene and mirror.frozen == 0:
-            mirror.sync()
-        else:
-            mirror.locate(self._path)
-        return self._body.is_running
+        self._world._turnstile.enter()
+        try:
+            if not self._world._is_open or self._is_destroyed:
+                return False
+            if whole_scene and mirror.frozen == 0:
+                mirror.sync()
+            else:
+                mirror.locate(self._path)
+            return self._body.is_running
+        finally:
+            self._world._turnstile.leave()
 
     @cython.final
     @cython.cfunc
@@ -181,17 +192,18 @@ class BodyCore:
         body = self._body
         depth = body.space.frame.depth
         target = read_vector(position, "position", depth)
-        self._require(True)
-        if len(position) == 2:
-            target = along(target, depth, dot(body.position, depth))
-        body.relocate(without(sub(target, body.position), depth))
-        body.position = target
-        body.note_unwritten()
-        body.note_teleport()
-        for item in body.items:
-            item.is_displaced = False
-            item.drift = ZERO
-        self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
+        with self._world._turnstile:
+            self._require(True)
+            if len(position) == 2:
+                target = along(target, depth, dot(body.position, depth))
+            body.relocate(without(sub(target, body.position), depth))
+            body.position = target
+            body.note_unwritten()
+            body.note_teleport()
+            for item in body.items:
+                item.is_displaced = False
+                item.drift = ZERO
+            self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
 
 
 @cython.cclass
@@ -325,40 +337,46 @@ class CharacterCore(PushableCore):
     def move(self, displacement: Any) -> None:
         """Slides at once, with no gravity. Triggers that it crosses fire in the next step."""
         motion = read_flat(displacement, "displacement", self._body.space.frame.depth)
-        self._require(True)
-        self._world._stepper.move(self._body, motion)
-        self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
+        self._world._turnstile.enter()
+        try:
+            self._require(True)
+            self._world._stepper.move(self._body, motion)
+            self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
+        finally:
+            self._world._turnstile.leave()
 
     def drop_through(self) -> bool:
         """Lets it fall through the one-way floor that it stands on. False if there is none."""
-        self._require(True)
-        has_dropped = self._world._stepper.drop_through(self._body)
-        self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
-        return has_dropped
+        with self._world._turnstile:
+            self._require(True)
+            has_dropped = self._world._stepper.drop_through(self._body)
+            self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
+            return has_dropped
 
     def fits(self, collider: Any) -> bool:
         """Whether a collider has room. One that is not in the world is tried as a child of the node."""
         link = link_of(collider, "collider")
-        self._require(True)
-        mirror = self._world._mirror
-        branch: Branch = mirror.branches[self._key]
-        if mirror.root.is_ancestor_of(link.path):
-            pose = pose_within(link.path, mirror.root)
-            if self._path.is_ancestor_of(link.path):
-                pose = compose(branch.world, pose_within(link.path, self._path))
-        else:
-            pose = compose(branch.world, pose_within(link.path, None))
-        probe = link.placed(pose, self._body.space.frame)
-        search = self._world._search
-        search.filter.reset(probe.settings.mask, False)
-        search.filter.skipped_mover = self._body
-        search.filter.with_one_way = False
-        search.nearby.near(probe.box)
-        while search.next_overlap(probe):
-            best = search.gauge.best
-            if best.value < -self._body.slack and best.item.handle is not collider:
-                return False
-        return True
+        with self._world._turnstile:
+            self._require(True)
+            mirror = self._world._mirror
+            branch: Branch = mirror.branches[self._key]
+            if mirror.root.is_ancestor_of(link.path):
+                pose = pose_within(link.path, mirror.root)
+                if self._path.is_ancestor_of(link.path):
+                    pose = compose(branch.world, pose_within(link.path, self._path))
+            else:
+                pose = compose(branch.world, pose_within(link.path, None))
+            probe = link.placed(pose, self._body.space.frame)
+            search = self._world._search
+            search.filter.reset(probe.settings.mask, False)
+            search.filter.skipped_mover = self._body
+            search.filter.with_one_way = False
+            search.nearby.near(probe.box)
+            while search.next_overlap(probe):
+                best = search.gauge.best
+                if best.value < -self._body.slack and best.item.handle is not collider:
+                    return False
+            return True
 
 
 @cython.cclass
@@ -404,8 +422,9 @@ class BlockCore(BodyCore):
     @property
     def clearance(self) -> float:
         """The least room that any ray of its fan finds ahead; inf if none finds an end."""
-        self._require(True)
-        fan = self._world._stepper.pusher.fan
-        room = fan.clearance(self._block)
-        fan.release()
-        return room
+        with self._world._turnstile:
+            self._require(True)
+            fan = self._world._stepper.pusher.fan
+            room = fan.clearance(self._block)
+            fan.release()
+            return room

@@ -23,6 +23,8 @@ if not cython.compiled:
     from .mirror import Mirror
     from .pairwise import default_frame
     from .results import Contact, pair_contact
+    from .stopwatch import PHASES, Stopwatch
+    from .turnstile import Turnstile
 
 
 @cython.cclass
@@ -33,6 +35,8 @@ class WorldCore:
     _finder: PairFinder
     _herald: Herald
     _search: Search
+    _turnstile: Turnstile
+    _stopwatch: Stopwatch
     _is_open: Flag
     _is_stepping: Flag
 
@@ -43,6 +47,8 @@ class WorldCore:
         self._finder = PairFinder(self._space)
         self._herald = Herald(self._mirror.roster, self._finder)
         self._search = Search(self._space)
+        self._turnstile = Turnstile()
+        self._stopwatch = Stopwatch()
         self._is_open = True
         self._is_stepping = False
 
@@ -65,15 +71,17 @@ class WorldCore:
 
     def contacts(self) -> list[Contact]:
         """Each pair that touched in the last step, once."""
-        pairs: list[Pair] = sorted(self._finder.pairs, key=order_of) if self._is_open else []
-        return [pair_contact(pair, pair.a.notices(pair.b)) for pair in pairs]
+        with self._turnstile:
+            pairs: list[Pair] = sorted(self._finder.pairs, key=order_of) if self._is_open else []
+            return [pair_contact(pair, pair.a.notices(pair.b)) for pair in pairs]
 
     def teleported(self, node: Any) -> None:
         """Says that the last move of this node sweeps, pushes and carries nothing."""
-        self._check_open()
-        branch = self._mirror.locate(read_path(node, "node"))
-        if branch is not None:
-            self._mirror.forget_moves(branch)
+        with self._turnstile:
+            self._check_open()
+            branch = self._mirror.locate(read_path(node, "node"))
+            if branch is not None:
+                self._mirror.forget_moves(branch)
 
     @cython.final
     @cython.cfunc
@@ -84,73 +92,113 @@ class WorldCore:
 
     def _has_moves_to_pass_on(self) -> bool:
         """Whether user code has moved anything that might carry or push a body."""
-        self._mirror.sync()
-        return len(self._stepper.displaced) > 0 and len(self._stepper.bodies) > 0
+        with self._turnstile:
+            self._mirror.sync()
+            return len(self._stepper.displaced) > 0 and len(self._stepper.bodies) > 0
 
     def _require_open(self) -> None:
         self._check_open()
 
     def _advance(self, dt: float, ticks: Int, span: float) -> None:
-        self._check_open()
-        if self._is_stepping:
-            raise RuntimeError(
-                "step() cannot be called while a step is running, as from one of its callbacks"
-            )
+        self._turnstile.enter()
+        try:
+            self._check_open()
+            if self._is_stepping:
+                raise RuntimeError(
+                    "step() cannot be called while a step is running, as from one of its callbacks"
+                )
+            self._run_step(dt, ticks, span)
+        finally:
+            self._turnstile.leave()
+
+    @cython.final
+    @cython.cfunc
+    def _run_step(self, dt: float, ticks: Int, span: float) -> None:
+        watch = self._stopwatch
+        watch.start()
         self._is_stepping = True
         try:
             self._mirror.patrol()
             self._mirror.sync()
+            watch.lap()
             self._stepper.step(dt, ticks, span)
+            watch.lap()
             self._finder.update()
             self._stepper.finish()
             self._search.release()
+            watch.lap()
             self._mirror.write_bodies(True)
+            watch.lap()
             self._herald.announce()
         finally:
             self._is_stepping = False
+            watch.stop(self._collider_count(), self._body_count(), len(self._finder.pairs))
             if not self._is_open:
                 self._close()
 
+    @cython.final
+    @cython.cfunc
+    def _collider_count(self) -> Int:
+        return len(self._space.items) - self._space.spare.count
+
+    @cython.final
+    @cython.cfunc
+    def _body_count(self) -> Int:
+        return len(self._stepper.bodies) + len(self._stepper.blocks)
+
+    def _time_steps(self, is_wanted: Flag) -> None:
+        self._stopwatch.is_wanted = is_wanted
+
+    def _statistics(self) -> tuple[int, int, dict[str, float]]:
+        """How many colliders and bodies there are, and the seconds of each phase of the last timed step."""
+        seconds = dict(zip(PHASES, self._stopwatch.seconds, strict=True))
+        return self._collider_count(), self._body_count(), seconds
+
     def _close(self) -> None:
         """Ends every pair with its exits. From within a callback, that waits for the step to end."""
-        self._is_open = False
-        if self._is_stepping:
-            return
-        self._is_stepping = True
-        self._mirror.close()
-        self._finder.update()
-        self._stepper.finish()
-        self._search.release()
-        self._herald.announce()
+        with self._turnstile:
+            self._is_open = False
+            if self._is_stepping:
+                return
+            self._is_stepping = True
+            self._mirror.close()
+            self._finder.update()
+            self._stepper.finish()
+            self._search.release()
+            self._herald.announce()
 
     def _freeze(self, change: Int) -> None:
-        if change > 0:
-            self._check_open()
-            self._mirror.refresh()
-        self._mirror.frozen += change
+        with self._turnstile:
+            if change > 0:
+                self._check_open()
+                self._mirror.refresh()
+            self._mirror.frozen += change
 
     def _facts(self, collider: Any) -> Any:
         """What `explain` cannot see from outside: whether a collider is in use, and its body."""
-        self._check_open()
-        self._mirror.sync()
-        link: Link = collider._link
-        entry: Optional[Entry] = self._mirror.roster.entries.get(link.path.get_key())
-        if entry is None:
-            return None, False, None, False
-        body = body_of(entry.item)
-        branch: Branch = entry.item.group  # type: ignore[assignment]
-        return (
-            is_usable(branch.world),
-            entry.item.leaf >= 0,
-            None if body is None else body.link,
-            entry.item.shape.is_terrain,
-        )
+        with self._turnstile:
+            self._check_open()
+            self._mirror.sync()
+            link: Link = collider._link
+            entry: Optional[Entry] = self._mirror.roster.entries.get(link.path.get_key())
+            if entry is None:
+                return None, False, None, False
+            body = body_of(entry.item)
+            branch: Branch = entry.item.group  # type: ignore[assignment]
+            return (
+                is_usable(branch.world),
+                entry.item.leaf >= 0,
+                None if body is None else body.link,
+                entry.item.shape.is_terrain,
+            )
 
     def _would_pair(self, a: Any, b: Any) -> bool:
-        return self._finder.measure(self._item(a), self._item(b)) < INF
+        with self._turnstile:
+            return self._finder.measure(self._item(a), self._item(b)) < INF
 
     def _gap(self, a: Any, b: Any) -> float:
-        return self._search.gauge.between(self._item(a), self._item(b), INF)
+        with self._turnstile:
+            return self._search.gauge.between(self._item(a), self._item(b), INF)
 
     @cython.final
     @cython.cfunc

@@ -60,8 +60,12 @@ class WorldQueries(WorldCore):
         start = read_flat(origin, "origin", depth)
         way = normalized(read_flat(direction, "direction", depth), "direction", depth)
         limit = read_limit(max_distance, "max_distance")
-        self._prepare(mask, ignore, triggers)
-        return self._ray_hit(start, way, limit) if self._search.ray(start, way, limit) else None
+        self._turnstile.enter()
+        try:
+            self._prepare(mask, ignore, triggers)
+            return self._ray_hit(start, way, limit) if self._search.ray(start, way, limit) else None
+        finally:
+            self._turnstile.leave()
 
     def raycast_all(
         self,
@@ -78,13 +82,17 @@ class WorldQueries(WorldCore):
         start = read_flat(origin, "origin", depth)
         way = normalized(read_flat(direction, "direction", depth), "direction", depth)
         limit = read_limit(max_distance, "max_distance")
-        self._prepare(mask, ignore, triggers)
-        best = self._search.gauge.best
-        found: list[Any] = []
-        self._search.nearby.cast((start, start), way)
-        while self._search.next_ray_hit(start, way, limit):
-            found.append((best.value, best.item.serial, self._ray_hit(start, way, limit)))
-        return [row[2] for row in sorted(found)]
+        self._turnstile.enter()
+        try:
+            self._prepare(mask, ignore, triggers)
+            best = self._search.gauge.best
+            found: list[Any] = []
+            self._search.nearby.cast((start, start), way)
+            while self._search.next_ray_hit(start, way, limit):
+                found.append((best.value, best.item.serial, self._ray_hit(start, way, limit)))
+            return [row[2] for row in sorted(found)]
+        finally:
+            self._turnstile.leave()
 
     def raycast_many(
         self,
@@ -107,9 +115,10 @@ class WorldQueries(WorldCore):
             way = ways.at(index)
             ways.put(index, normalized(way, f"directions[{index}]" if is_zero(way) else "directions", depth))
         volley = Volley(repeated(origins, count), repeated(max_distance, count))
-        self._prepare(mask, ignore, triggers)
-        volley.cast_rays(self._search, ways)
-        return Hits(volley)
+        with self._turnstile:
+            self._prepare(mask, ignore, triggers)
+            volley.cast_rays(self._search, ways)
+            return Hits(volley)
 
     def line_of_sight(
         self, a: Any, b: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
@@ -117,25 +126,36 @@ class WorldQueries(WorldCore):
         """Whether nothing lies between two points or nodes. The nodes themselves are ignored."""
         start = self._viewpoint(a, "a")
         way = sub(self._viewpoint(b, "b"), start)
-        self._prepare(
-            mask, [end for end in (a, b) if isinstance(end, NodePath)] + self._listed(ignore), triggers
-        )
-        # A surface that either end lies on, as nearly as float32 can say, is not between them.
-        trim = SINGLE_NOISE * (length(way) + magnitude(start))
-        distance = length(way) - 2.0 * trim
-        way = unit(way, X_AXIS)
-        return distance <= 0.0 or not self._search.ray(along(start, way, trim), way, distance)
+        self._turnstile.enter()
+        try:
+            self._prepare(
+                mask, [end for end in (a, b) if isinstance(end, NodePath)] + self._listed(ignore), triggers
+            )
+            # A surface that either end lies on, as nearly as float32 can say, is not between them.
+            trim = SINGLE_NOISE * (length(way) + magnitude(start))
+            distance = length(way) - 2.0 * trim
+            way = unit(way, X_AXIS)
+            return distance <= 0.0 or not self._search.ray(along(start, way, trim), way, distance)
+        finally:
+            self._turnstile.leave()
 
     def pick(
         self, camera: Any, mouse: Any = None, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
     ) -> Optional[Hit]:
         """What a camera shows at a point of its view, from -1 to 1 each way; by default, under the mouse."""
+        self._turnstile.enter()
+        try:
+            is_aimed = self._viewfinder.aim(camera, mouse, self._mirror.root)
+            self._prepare(mask, ignore, triggers)
+            return self._picked() if is_aimed else None
+        finally:
+            self._turnstile.leave()
+
+    @cython.final
+    @cython.cfunc
+    def _picked(self) -> Optional[Hit]:
         depth = self._depth()
         view = self._viewfinder
-        is_aimed = view.aim(camera, mouse, self._mirror.root)
-        self._prepare(mask, ignore, triggers)
-        if not is_aimed:
-            return None
         way = unit(view.way, X_AXIS)
         if is_zero(depth):
             return (
@@ -160,15 +180,19 @@ class WorldQueries(WorldCore):
     ) -> Optional[Hit]:
         """The first thing that a convex collider would hit if it were moved. It is not moved."""
         motion = read_flat(displacement, "displacement", self._depth())
-        probe = self._prepare_probe(collider, mask, ignore, triggers)
-        if not probe.shape.is_convex:
-            raise ValueError(
-                f"collider must be convex to be swept, but {collider.name!r} is a {probe.shape.name}"
-            )
-        if not self._search.sweep(probe, motion):
-            return None
-        hit = self._search.feeler.hit
-        return make_hit(hit, hit.value * length(motion), hit.value, hit.point)
+        self._turnstile.enter()
+        try:
+            probe = self._prepare_probe(collider, mask, ignore, triggers)
+            if not probe.shape.is_convex:
+                raise ValueError(
+                    f"collider must be convex to be swept, but {collider.name!r} is a {probe.shape.name}"
+                )
+            if not self._search.sweep(probe, motion):
+                return None
+            hit = self._search.feeler.hit
+            return make_hit(hit, hit.value * length(motion), hit.value, hit.point)
+        finally:
+            self._turnstile.leave()
 
     def sweep_spheres(
         self,
@@ -187,26 +211,31 @@ class WorldQueries(WorldCore):
         displacements = read_rows(displacements, "displacements", depth)
         count = common_length({"centers": centers, "radii": radii, "displacements": displacements})
         volley = Volley(repeated(centers, count), repeated(radii, count))
-        self._prepare(mask, ignore, triggers)
-        volley.sweep_balls(self._search, Points(repeated(displacements, count), True))
-        return Hits(volley)
+        with self._turnstile:
+            self._prepare(mask, ignore, triggers)
+            volley.sweep_balls(self._search, Points(repeated(displacements, count), True))
+            return Hits(volley)
 
     def overlap(
         self, collider: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
     ) -> list[Contact]:
         """A contact with each collider that this one touches. It need not be in the world."""
-        probe = self._prepare_probe(collider, mask, ignore, triggers)
-        best = self._search.gauge.best
-        found: list[Any] = []
-        self._search.nearby.near(probe.box)
-        while self._search.next_overlap(probe):
-            found.append(
-                (
-                    best.item.serial,
-                    make_contact(collider, best.item.handle, best.value, best.normal, best.point),
+        self._turnstile.enter()
+        try:
+            probe = self._prepare_probe(collider, mask, ignore, triggers)
+            best = self._search.gauge.best
+            found: list[Any] = []
+            self._search.nearby.near(probe.box)
+            while self._search.next_overlap(probe):
+                found.append(
+                    (
+                        best.item.serial,
+                        make_contact(collider, best.item.handle, best.value, best.normal, best.point),
+                    )
                 )
-            )
-        return [row[1] for row in sorted(found)]
+            return [row[1] for row in sorted(found)]
+        finally:
+            self._turnstile.leave()
 
     def overlap_sphere(
         self, center: Any, radius: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
@@ -214,16 +243,24 @@ class WorldQueries(WorldCore):
         """The colliders that a sphere touches."""
         point = read_flat(center, "center", self._depth())
         size = read_number(radius, "radius", 0.0)
-        self._prepare(mask, ignore, triggers)
-        return self._around(point, size)
+        self._turnstile.enter()
+        try:
+            self._prepare(mask, ignore, triggers)
+            return self._around(point, size)
+        finally:
+            self._turnstile.leave()
 
     def overlap_point(
         self, point: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
     ) -> list[Any]:
         """The colliders that a point is in or on."""
         center = read_flat(point, "point", self._depth())
-        self._prepare(mask, ignore, triggers)
-        return self._around(center, 0.0)
+        self._turnstile.enter()
+        try:
+            self._prepare(mask, ignore, triggers)
+            return self._around(center, 0.0)
+        finally:
+            self._turnstile.leave()
 
     def nearest(
         self,
@@ -237,8 +274,12 @@ class WorldQueries(WorldCore):
         """The nearest collider to a point, with the nearest point of it; or None."""
         center = read_flat(point, "point", self._depth())
         limit = read_limit(max_distance, "max_distance")
-        self._prepare(mask, ignore, triggers)
-        return self._nearest_hit(center, limit)
+        self._turnstile.enter()
+        try:
+            self._prepare(mask, ignore, triggers)
+            return self._nearest_hit(center, limit)
+        finally:
+            self._turnstile.leave()
 
     @cython.final
     @cython.cfunc
@@ -262,6 +303,7 @@ class WorldQueries(WorldCore):
     @cython.cfunc
     def _prepare(self, mask: Any, ignore: Any, triggers: Flag) -> None:
         layers = EVERY_LAYER if mask is None else read_layers(mask, "mask")
+        self._check_open()
         self._mirror.refresh()
         self._search.filter.reset(layers, triggers)
         if ignore is None:
@@ -292,7 +334,6 @@ class WorldQueries(WorldCore):
     @cython.final
     @cython.cfunc
     def _prepare_probe(self, collider: Any, mask: Any, ignore: Any, triggers: Flag) -> Item:
-        self._check_open()
         link = link_of(collider, "collider")
         self._prepare(mask, ignore, triggers)
         entry: Optional[Entry] = self._mirror.roster.entries.get(link.path.get_key())

@@ -131,26 +131,27 @@ class Painter:
 
     def paint(self) -> dict[str, Any]:
         """The vertices of each batch that may have changed."""
-        self.world._check_open()
-        self.world._mirror.refresh()
-        batches: dict[str, Sketch] = {
-            "moving": self.moving,
-            "touching": self.touching,
-            "free rays": self.free_rays,
-            "stopped rays": self.stopped_rays,
-            "one-way": self.one_way,
-            "motion": self.motion,
-            "chains": self.chains,
-        }
-        for sketch in batches.values():
-            sketch.size = 0
-        if self.paint_items():
-            batches["still"] = self.still
-        for block in self.world._stepper.blocks:
-            self.paint_block(block)
-        for body in self.world._stepper.bodies:
-            self.paint_body(body)
-        return {name: batches[name].vertices() for name in batches}
+        with self.world._turnstile:
+            self.world._check_open()
+            self.world._mirror.refresh()
+            batches: dict[str, Sketch] = {
+                "moving": self.moving,
+                "touching": self.touching,
+                "free rays": self.free_rays,
+                "stopped rays": self.stopped_rays,
+                "one-way": self.one_way,
+                "motion": self.motion,
+                "chains": self.chains,
+            }
+            for sketch in batches.values():
+                sketch.size = 0
+            if self.paint_items():
+                batches["still"] = self.still
+            for block in self.world._stepper.blocks:
+                self.paint_block(block)
+            for body in self.world._stepper.bodies:
+                self.paint_body(body)
+            return {name: batches[name].vertices() for name in batches}
 
     @cython.cfunc
     def paint_items(self) -> Flag:
