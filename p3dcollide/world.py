@@ -9,7 +9,7 @@ from panda3d.core import ClockObject, NodePath
 
 from . import engine
 from .colliders import Collider, keeping
-from .colliders.options import Path
+from .colliders.options import Path, flag
 from .explain import explain
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 TASK_SORT = 30  # where ShowBase runs its own collisions: after input, game tasks and intervals
 LONGEST_SUBSTEP = 1 / 50
 LONGEST_FRAME = 0.25  # after a stall, the time beyond this is dropped
+SINGLE_STEP = 1 / 60
 
 
 class CollisionWorld(engine.WorldQueries):
@@ -39,6 +40,9 @@ class CollisionWorld(engine.WorldQueries):
         self._plane = plane
         self._task: Any = None
         self._debug: DebugView | None = None
+        self._debug_options: dict[str, Any] = {}
+        self._fixed_dt: float | None = None
+        self._is_paused = False
         keeping.keep_all_under(root)
         self._unspent = self._since_tick = 0.0
 
@@ -60,7 +64,7 @@ class CollisionWorld(engine.WorldQueries):
     def _step(self, dt: float, ticks: int, span: float) -> None:
         self._advance(dt, ticks, span)
         if self._debug is not None:
-            self._debug.update()
+            self._debug.update(has_stepped=True)
 
     def start(self, fixed_dt: float | None = None) -> None:
         """Adds a task that steps once a frame by the frame time or, given `fixed_dt`, in fixed ticks."""
@@ -71,36 +75,65 @@ class CollisionWorld(engine.WorldQueries):
         self._require_open()
         self.stop()
         self._unspent = self._since_tick = 0.0
-        self._task = taskMgr.add(
-            self._run, "p3dcollide", sort=TASK_SORT, extraArgs=[fixed_dt], appendTask=True
-        )
+        self._fixed_dt = fixed_dt
+        self._task = taskMgr.add(self._run, "p3dcollide", sort=TASK_SORT)
 
-    def _run(self, fixed_dt: float | None, task: Any) -> Any:
+    def _run(self, task: Any) -> Any:
         elapsed = max(ClockObject.get_global_clock().dt, 0.0)
+        fixed_dt = self._fixed_dt
+        if self._is_paused:
+            # Moves made in a pause took this long, which a rider's speed must reflect.
+            self._since_tick = self._since_tick + elapsed if self._has_moves_to_pass_on() else 0.0
+            self._redraw()
+            return task.cont
+        self._since_tick += elapsed
         if fixed_dt is None:
             dt = min(elapsed, LONGEST_FRAME)
             ticks = max(ceil(dt / LONGEST_SUBSTEP), 1)
-            self._step(dt / ticks, ticks, elapsed)
+            self._step(dt / ticks, ticks, self._take_span())
             return task.cont
-        self._since_tick += elapsed
         self._unspent += min(elapsed, max(LONGEST_FRAME, fixed_dt))
         running = self._task
         if self._unspent < fixed_dt * (1 - 1e-6) and self._has_moves_to_pass_on():
             # No tick is due, but riders must not be drawn behind their floors.
-            span, self._since_tick = self._since_tick, 0.0
-            self._step(0.0, 1, span)
+            self._step(0.0, 1, self._take_span())
         # The allowance keeps rounding from giving one frame no tick and the next two.
         while self._unspent >= fixed_dt * (1 - 1e-6) and self._task is running:
             self._unspent -= fixed_dt
-            span, self._since_tick = self._since_tick or fixed_dt, 0.0
-            self._step(fixed_dt, 1, span)
+            if not self._is_paused:  # by a callback; the ticks still due are dropped
+                self._step(fixed_dt, 1, self._take_span() or fixed_dt)
         return task.cont
+
+    def _take_span(self) -> float:
+        """The time over which user code has made the moves that no step has seen."""
+        span, self._since_tick = self._since_tick, 0.0
+        return span
+
+    @property
+    def paused(self) -> bool:
+        """While true, the task takes no steps. Queries, the drawing and `step` go on working."""
+        return self._is_paused
+
+    @paused.setter
+    def paused(self, value: bool) -> None:
+        self._is_paused = flag(value, "paused")
+
+    def toggle_pause(self) -> None:
+        """Pauses the task, or resumes it."""
+        self._is_paused = not self._is_paused
+
+    def step_once(self) -> None:
+        """Pauses, and takes one step: of the task's `fixed_dt`, or else of 1/60 s."""
+        self._require_open()
+        self._is_paused = True
+        dt = self._fixed_dt or SINGLE_STEP
+        self._step(dt, 1, self._take_span() or dt)
 
     def stop(self) -> None:
         """Removes the task."""
         if self._task is not None:
             self._task.remove()
-            self._task = None
+            self._task = self._fixed_dt = None
 
     def destroy(self) -> None:
         """Stops it for good. Every touch gets its exit, and the colliders stay in the scene graph."""
@@ -121,24 +154,37 @@ class CollisionWorld(engine.WorldQueries):
         """Says why two colliders do or don't collide."""
         return explain(self, a, b)
 
-    def show_debug(self) -> None:
-        """Draws the colliders, as the engine has them, over the scene. Each step updates the drawing."""
+    def show_debug(self, *, overlay: bool = False) -> None:
+        """Draws the colliders, as the engine has them, over the scene. Each step updates the drawing.
+
+        `overlay` adds counts and times, and needs a ShowBase.
+        """
         from .debug import DebugView
 
         self._require_open()
-        if self._debug is None:
-            self._debug = DebugView(self, self._root)
-        self._debug.update()
+        overlay = flag(overlay, "overlay")
+        options = {"overlay": overlay}
+        if self._debug is None or options != self._debug_options:
+            view = DebugView(self, overlay)
+            self.hide_debug()
+            self._debug, self._debug_options = view, options
+            self._time_steps(overlay)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        if self._debug is not None:
+            self._debug.update(has_stepped=False)
 
     def hide_debug(self) -> None:
-        """Removes the drawing."""
+        """Removes the drawing and the overlay."""
         if self._debug is not None:
             self._debug.remove()
             self._debug = None
+            self._time_steps(False)
 
     def toggle_debug(self) -> None:
-        """Shows the drawing if it is hidden, and hides it if it is shown."""
+        """Hides the drawing if it is shown, or else shows it with the options that it last had."""
         if self._debug is None:
-            self.show_debug()
+            self.show_debug(**self._debug_options)
         else:
             self.hide_debug()

@@ -1,0 +1,156 @@
+"""The viewer's keys, mouse and text."""
+
+from typing import Any
+
+from direct.showbase.ShowBase import ShowBase
+from panda3d.core import AmbientLight, DirectionalLight, KeyboardButton, LPoint2f, LPoint3f, LVector3f
+
+from ...colliders.options import Path
+from ...world import TASK_SORT
+from ..labels import MARGIN, TEXT_SIZE, add_label
+from .camera import Camera
+from .level import Level
+from .visitor import Visitor, height_for, landing_in
+
+CLICK_SLACK = 0.015  # a press that moves less than this is a click
+ZOOM_STEP = 1.2
+
+
+class Viewer:
+    def __init__(self, base: ShowBase, level: Level, height: float | None) -> None:
+        self.base = base
+        self.level = level
+        self.world = world = level.world
+        self.height = height or height_for(level)
+        self.camera = Camera(base, level)
+        self.visitor: Visitor | None = None
+        self.followed = LPoint3f()
+        self.button: int | None = None
+        self.pressed_at = self.dragged_to = LPoint2f()
+        self.is_click = False
+        world.root.reparent_to(base.render)
+        self.light_model()
+        self.status = add_label(base.a2dTopLeft, "status", MARGIN, -MARGIN - TEXT_SIZE)
+        self.status.set_wordwrap(40)
+        self.keys = base.a2dBottomLeft.attach_new_node("keys")
+        self.list_keys()
+        self.bind_keys()
+        world.show_debug(overlay=True)
+        self.show_status()
+        world.step(0)
+        world.start()
+        base.task_mgr.add(self.read_input, "viewer input", sort=TASK_SORT - 1)
+        base.task_mgr.add(self.follow, "viewer camera", sort=TASK_SORT + 1)
+
+    def light_model(self) -> None:
+        """Dimly, so that the outlines stand out."""
+        ambient, headlight = AmbientLight("ambient"), DirectionalLight("headlight")
+        ambient.set_color((0.25, 0.25, 0.25, 1))
+        headlight.set_color((0.4, 0.4, 0.4, 1))
+        for light in (ambient, headlight):
+            self.world.root.set_light(self.camera.path.attach_new_node(light))
+
+    def list_keys(self) -> None:
+        mouse = "Drag: pan" if self.camera.is_flat else "Drag: orbit | Right drag: pan"
+        walking = {
+            None: "WASD or arrows: walk | Space: jump",
+            "xz": "A, D or arrows: walk | Space: jump | S: drop through",
+            "xy": "WASD or arrows: walk",
+        }[self.world.plane]
+        model = "" if self.level.model is None else "M: model | "
+        lines = [
+            f"{mouse} | Wheel: zoom | F: frame",
+            f"C: drop a character at the pointer | {walking}",
+            f"P: pause | N: one step | {model}H: these keys | Esc: quit",
+        ]
+        label = add_label(self.keys, "keys", MARGIN, MARGIN + (len(lines) - 1) * TEXT_SIZE)
+        label.text = "\n".join(lines).replace(" | ", "     ")
+
+    def bind_keys(self) -> None:
+        accept = self.base.accept
+        for button in (1, 2, 3):
+            accept(f"mouse{button}", self.press, [button])
+            accept(f"mouse{button}-up", self.release)
+        accept("wheel_up", lambda: self.camera.zoom(1 / ZOOM_STEP, self.pointer()))
+        accept("wheel_down", lambda: self.camera.zoom(ZOOM_STEP, self.pointer()))
+        accept("f", self.camera.frame)
+        accept("c", self.drop_visitor)
+        accept("space", lambda: self.visitor.jump() if self.visitor else None)
+        if self.world.plane == "xz":
+            for key in ("s", "arrow_down"):
+                accept(key, lambda: self.visitor.body.drop_through() if self.visitor else None)
+        accept("p", self.world.toggle_pause)
+        accept("n", self.world.step_once)
+        accept("n-repeat", self.world.step_once)
+        for key, path in (("m", self.level.model), ("h", self.keys)):
+            if path is not None:
+                accept(key, toggle_shown, [path])
+
+    def show_status(self) -> None:
+        lines = [f"{self.level.name}: {self.level.summary}"]
+        if self.visitor is not None:
+            lines.append(f"Character: {self.height:.3g} high")
+        self.status.text = "\n".join(lines)
+
+    def pointer(self) -> LPoint2f | None:
+        watcher = self.base.mouseWatcherNode
+        return LPoint2f(watcher.get_mouse()) if watcher is not None and watcher.has_mouse() else None
+
+    def press(self, button: int) -> None:
+        if (spot := self.pointer()) is not None:
+            self.button, self.is_click = button, button == 1
+            self.pressed_at = self.dragged_to = spot
+
+    def drag(self) -> None:
+        spot = self.pointer()
+        if self.button is None or spot is None:
+            return
+        self.is_click = self.is_click and (spot - self.pressed_at).length() < CLICK_SLACK
+        if not self.is_click:
+            (self.camera.orbit if self.button == 1 else self.camera.pan)(spot - self.dragged_to)
+            self.dragged_to = spot
+
+    def release(self) -> None:
+        self.drag()
+        self.button, self.is_click = None, False
+
+    def drop_visitor(self) -> None:
+        if self.visitor is not None:
+            self.visitor.remove()
+        spot = self.pointer()
+        if spot is not None and self.camera.is_flat:
+            start = self.camera.focus + self.camera.offset_of(spot)
+        elif spot is not None and (hit := self.world.pick(self.camera.path, spot)):
+            start = hit.point + hit.normal * self.height
+        else:
+            start = landing_in(self.level) + LVector3f.up() * self.height
+        self.visitor = Visitor(self.level, self.height, start)
+        self.followed = start
+        self.show_status()
+
+    def is_held(self, letter: str, arrow: Any) -> bool:
+        watcher = self.base.mouseWatcherNode
+        return any(map(watcher.is_button_down, (KeyboardButton.ascii_key(letter), arrow)))
+
+    def read_input(self, task: Any) -> Any:
+        self.drag()
+        if self.visitor is not None:
+            right = self.is_held("d", KeyboardButton.right()) - self.is_held("a", KeyboardButton.left())
+            ahead = self.is_held("w", KeyboardButton.up()) - self.is_held("s", KeyboardButton.down())
+            self.visitor.walk(self.camera.heading(right, ahead))
+        return task.cont
+
+    def follow(self, task: Any) -> Any:
+        if self.visitor is not None:
+            position = self.visitor.collider.get_pos()
+            self.camera.focus += position - self.followed
+            self.followed = position
+        self.camera.update()
+        return task.cont
+
+
+def toggle_shown(path: Path) -> None:
+    if path.is_hidden():
+        path.show()
+    else:
+        path.hide()

@@ -1,0 +1,79 @@
+"""Turns a file into a world with colliders."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path as File
+
+import numpy as np
+from panda3d.core import LPoint3f, NodePath
+
+from ... import engine
+from ...colliders import Collider
+from ...colliders.options import Path
+from ...levels import adopt, load_tiled
+from ...world import CollisionWorld
+from ..outlines import outline_of
+from .files import is_map, model_suffix, read_model
+
+
+class Level:
+    """Touches nothing that is being drawn, so it can be made on any thread. A bad file raises ValueError."""
+
+    def __init__(self, file: File, up: str | None, top_down: bool, report: Callable[[str], None]) -> None:
+        self.name = file.name
+        self.world = CollisionWorld(
+            NodePath("level"), plane=("xy" if top_down else "xz") if is_map(file) else None
+        )
+        self.model: Path | None = None
+        self.warnings: list[str] = []
+        report("Reading")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            self.summary = self.load_map(file) if is_map(file) else self.load_model(file, up, report)
+            report("Outlining")
+            self.colliders = Collider.find_all(self.world.root)
+            self.low, self.high = self.measure()
+        self.warnings += [str(warning.message) for warning in caught]
+        self.center = LPoint3f((self.low + self.high) / 2)
+        self.size = self.high - self.low
+        self.radius = self.size.length() / 2 or 1.0
+
+    def load_map(self, file: File) -> str:
+        try:
+            level = load_tiled(file, parent=self.world.root, world=self.world)
+        except (ValueError, ImportError, OSError) as error:
+            raise ValueError(str(error).removeprefix(f"{file}: ")) from None
+        if not level.colliders:
+            raise ValueError("nothing in the map is solid or a trigger")
+        blocks = f", {counted(len(level.blocks), 'moving block')}" if level.blocks else ""
+        return counted(len(level.colliders), "collider") + blocks
+
+    def load_model(self, file: File, up: str | None, report: Callable[[str], None]) -> str:
+        model, self.warnings = read_model(file)
+        self.model = self.world.root.attach_new_node("model")
+        model.reparent_to(self.model)
+        if up == "y" or (up is None and model_suffix(file) == ".obj"):
+            self.model.set_p(90)
+        report("Making colliders for")
+        stored = len(Collider.find_all(model))
+        adopted = len(adopt(model))
+        for path in model.find_all_matches("**/+CollisionNode"):
+            if path.get_num_children() == 0:
+                path.hide()
+        if stored or adopted:
+            return f"{counted(stored + adopted, 'collider')}: {stored:,} stored, {adopted:,} from adopt"
+        if made := len(adopt(model, visible=True)):
+            return f"no colliders in the file; showing {made:,} from adopt(visible=True)"
+        raise ValueError("it has no colliders, and no surfaces to make them from")
+
+    def measure(self) -> tuple[LPoint3f, LPoint3f]:
+        """The corners of the box around what the debug view draws."""
+        batches = engine.Painter(self.world, outline_of).paint()
+        points = np.concatenate([batches["still"], batches["moving"]]).reshape(-1, 3)
+        if len(points) == 0:
+            raise ValueError("all its colliders are disabled or empty")
+        return LPoint3f(*points.min(axis=0)), LPoint3f(*points.max(axis=0))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
