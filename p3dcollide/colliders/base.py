@@ -244,30 +244,37 @@ class Collider(Path):
         return nearest
 
     def reparent_to(self, *arguments: Any, **keywords: Any) -> None:
+        """As for any NodePath. The collider keeps its callbacks and `owner`."""
         super().reparent_to(*arguments, **keywords)
         keeping.keep(self)
 
     def wrt_reparent_to(self, *arguments: Any, **keywords: Any) -> None:
+        """As for any NodePath. The collider keeps its callbacks and `owner`."""
         super().wrt_reparent_to(*arguments, **keywords)
         keeping.keep(self)
 
     def remove_node(self, *arguments: Any, **keywords: Any) -> None:
+        """Removes it for good. `name`, `owner` and `layer` stay readable."""
         super().remove_node(*arguments, **keywords)
         keeping.waiting.pop(self._path.get_key(), None)
 
     def copy_to(self, *arguments: Any, **keywords: Any) -> Any:
+        """A new collider with the same settings, and no callbacks or `owner`."""
         path = super().copy_to(*arguments, **keywords)
         set_apart(path.node())
         return Collider.of(path)
 
     def instance_to(self, *arguments: Any, **keywords: Any) -> Any:
+        """A collider at another path, which shares the settings but not the callbacks or `owner`."""
         return Collider.of(super().instance_to(*arguments, **keywords))
 
     def set_compass(self, *arguments: Any, **keywords: Any) -> None:
+        """As for any NodePath. Its worlds see the effect at once."""
         super().set_compass(*arguments, **keywords)
         self.node().mark_bounds_stale()  # an effect alone leaves no trace for a world to see
 
     def set_effect(self, *arguments: Any, **keywords: Any) -> None:
+        """As for any NodePath. Its worlds see the effect at once."""
         super().set_effect(*arguments, **keywords)
         self.node().mark_bounds_stale()
 
