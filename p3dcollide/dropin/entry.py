@@ -62,9 +62,11 @@ class CollisionEntry(Spelled):
         )
 
     def get_from(self) -> CollisionSolid:
+        """The from solid."""
         return self._from
 
     def has_into(self) -> bool:
+        """Always True: even visible geometry has an into solid."""
         return True
 
     def get_into(self) -> CollisionSolid:
@@ -75,18 +77,22 @@ class CollisionEntry(Spelled):
         return solid
 
     def get_from_node(self) -> PandaNode:
+        """The CollisionNode that holds the from solid."""
         node: PandaNode = self._mover[0].node()
         return node
 
     def get_into_node(self) -> PandaNode:
+        """The CollisionNode or GeomNode that was met."""
         node: PandaNode = self._into_path.node()
         return node
 
     # Copies, since games call remove_node() on them.
     def get_from_node_path(self) -> Path:
+        """The path that was given to `add_collider`."""
         return NodePath(self._mover[0])
 
     def get_into_node_path(self) -> Path:
+        """The path of the node that was met."""
         return NodePath(self._into_path)
 
     def get_t(self) -> float:
@@ -94,48 +100,63 @@ class CollisionEntry(Spelled):
         return self._t
 
     def set_t(self, t: float) -> None:
+        """Replaces the share of the frame's motion at which it first touched."""
         self._t = engine.read_number(t, "t")
 
     def collided(self) -> bool:
+        """Whether `t` is from 0 to 1."""
         return 0 <= self._t <= 1
 
     def reset_collided(self) -> None:
+        """Sets `t` so that `collided` is False."""
         self._t = 2.0
 
     def get_respect_prev_transform(self) -> bool:
+        """Whether the from solid was swept from its previous transform."""
         return self._mover[1]
 
     def has_surface_point(self) -> bool:
+        """Always True."""
         return True
 
     def has_surface_normal(self) -> bool:
+        """Always True."""
         return True
 
     def has_interior_point(self) -> bool:
+        """Whether it has an interior point of its own."""
         return self._interior is not None
 
     def has_contact_pos(self) -> bool:
+        """Whether `get_contact_pos` has an answer."""
         return self._contact_pos is not None
 
     def has_contact_normal(self) -> bool:
+        """Whether `get_contact_normal` has an answer."""
         return self._contact_normal is not None
 
     def set_surface_point(self, point: Vector) -> None:
+        """Replaces the surface point, in the space of the into node."""
         self._point = _read(point, "point")
 
     def set_surface_normal(self, normal: Vector) -> None:
+        """Replaces the surface normal, in the space of the into node."""
         self._normal = _read(normal, "normal")
 
     def set_interior_point(self, point: Vector) -> None:
+        """Replaces the interior point, in the space of the into node."""
         self._interior = _read(point, "point")
 
     def set_contact_pos(self, pos: Vector) -> None:
+        """Replaces the contact position, in the space of the into node."""
         self._contact_pos = _read(pos, "pos")
 
     def set_contact_normal(self, normal: Vector) -> None:
+        """Replaces the contact normal, in the space of the into node."""
         self._contact_normal = _read(normal, "normal")
 
     def get_surface_point(self, space: Path) -> LPoint3f:
+        """The point met on the into solid, in the space of the node `space`."""
         return self._point_in(space, self._point)
 
     def get_surface_normal(self, space: Path) -> LVector3f:
@@ -151,6 +172,7 @@ class CollisionEntry(Spelled):
         return self._point_in(space, _required(self._contact_pos, "contact_pos"))
 
     def get_contact_normal(self, space: Path) -> LVector3f:
+        """The into solid's normal where it was first touched."""
         return self._normal_in(space, _required(self._contact_normal, "contact_normal"))
 
     def get_all(

@@ -23,9 +23,15 @@ class _GroundHandler(CollisionHandlerPhysical):
         self._reach = 1.0
         self._max_velocity = max_velocity
 
-    get_offset, set_offset, offset = accessors("_offset", engine.read_number)
-    get_reach, set_reach, reach = accessors("_reach", engine.read_number)
-    get_max_velocity, set_max_velocity, max_velocity = accessors("_max_velocity", engine.read_number)
+    get_offset, set_offset, offset = accessors(
+        "_offset", engine.read_number, "how far above the ground a target stands"
+    )
+    get_reach, set_reach, reach = accessors(
+        "_reach", engine.read_number, "how far above `offset` ground may be and still be stepped onto"
+    )
+    get_max_velocity, set_max_velocity, max_velocity = accessors(
+        "_max_velocity", engine.read_number, "the fastest fall, in units per second; 0 means no limit"
+    )
 
     def _ground(
         self, path: Path, entries: list[CollisionEntry]
@@ -76,20 +82,26 @@ class CollisionHandlerGravity(_GroundHandler):
         self._contact_normal = LVector3f()
         self._legacy_mode = False
 
-    get_gravity, set_gravity, gravity = accessors("_gravity", engine.read_number)
-    get_velocity, set_velocity, velocity = accessors("_velocity", engine.read_number)
-    get_legacy_mode, set_legacy_mode, legacy_mode = accessors("_legacy_mode", flag)
+    get_gravity, set_gravity, gravity = accessors("_gravity", engine.read_number, "the downward acceleration")
+    get_velocity, set_velocity, velocity = accessors("_velocity", engine.read_number, "the upward speed")
+    get_legacy_mode, set_legacy_mode, legacy_mode = accessors(
+        "_legacy_mode", flag, "whether events are sent only for the ground that is stood on"
+    )
 
     def add_velocity(self, velocity: float) -> None:
+        """Adds to the upward speed, as for a jump."""
         self._velocity += engine.read_number(velocity, "velocity")
 
     def get_airborne_height(self) -> float:
+        """How far above its standing height the target is."""
         return self._airborne_height
 
     def is_on_ground(self) -> bool:
+        """Whether the target is at rest on the ground."""
         return self._airborne_height == 0 and self._velocity == 0
 
     def get_impact_velocity(self) -> float:
+        """The upward speed at the last landing, so negative after a fall."""
         return self._impact_velocity
 
     def get_contact_normal(self) -> LVector3f:

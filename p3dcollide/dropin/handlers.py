@@ -58,15 +58,19 @@ class CollisionHandlerQueue(CollisionHandler):
             self._entries.sort(key=_RANK)
 
     def clear_entries(self) -> None:
+        """Empties the queue."""
         self._entries = []
 
     def get_num_entries(self) -> int:
+        """How many entries the queue holds."""
         return len(self._entries)
 
     def get_entry(self, n: int) -> CollisionEntry:
+        """The entry at index `n`."""
         return read_index(self._entries, n)
 
     def get_entries(self) -> tuple[CollisionEntry, ...]:
+        """Every entry. Call `sort_entries` first to have the nearest first."""
         return tuple(self._entries)
 
     entries = property(get_entries)
@@ -97,6 +101,12 @@ def _pattern_methods(kind: str) -> tuple[Any, ...]:
     def every(self: "CollisionHandlerEvent") -> tuple[str, ...]:
         return tuple(self._patterns[kind])
 
+    add.__doc__ = f'Adds a pattern, such as "%fn-{kind}-%in", that names an "{kind}" event.'
+    replace.__doc__ = f'Makes this the only "{kind}" pattern.'
+    clear.__doc__ = f'Removes every "{kind}" pattern.'
+    count.__doc__ = f'How many "{kind}" patterns there are.'
+    one.__doc__ = f'The "{kind}" pattern at index `n`.'
+    every.__doc__ = f'Every "{kind}" pattern.'
     return add, replace, clear, count, one, every, property(every)
 
 

@@ -36,12 +36,15 @@ class CollisionHandlerPhysical(CollisionHandlerEvent):
         self._targets[collider_path(collider)] = NodePath(engine.read_path(target, "target")), drive_interface
 
     def remove_collider(self, collider: Path) -> bool:
+        """Forgets a from node's target. False if it had none."""
         return self._targets.pop(collider, None) is not None
 
     def has_collider(self, collider: Path) -> bool:
+        """Whether a from node has a target."""
         return collider in self._targets
 
     def clear_colliders(self) -> None:
+        """Forgets every target."""
         self._targets.clear()
 
     def set_center(self, center: Path) -> None:
@@ -51,12 +54,15 @@ class CollisionHandlerPhysical(CollisionHandlerEvent):
         self._center = NodePath(center)
 
     def clear_center(self) -> None:
+        """Undoes `set_center`."""
         self._center = NodePath()
 
     def get_center(self) -> Path:
+        """The node given to `set_center`, or an empty path."""
         return NodePath(self._center)
 
     def has_center(self) -> bool:
+        """Whether a centre is set."""
         return not self._center.is_empty()
 
     def has_contact(self) -> bool:
@@ -65,6 +71,7 @@ class CollisionHandlerPhysical(CollisionHandlerEvent):
 
     @property
     def center(self) -> Path | None:
+        """The node given to `set_center`, or None."""
         return self.get_center() if self.has_center() else None
 
     @center.setter

@@ -25,7 +25,9 @@ class CollisionHandlerPusher(CollisionHandlerPhysical):
         super().__init__()
         self._horizontal = ConfigVariableBool("pushers-horizontal").value
 
-    get_horizontal, set_horizontal, horizontal = accessors("_horizontal", flag)
+    get_horizontal, set_horizontal, horizontal = accessors(
+        "_horizontal", flag, "whether pushes are level, so that they never lift a target"
+    )
 
     def _respond(
         self,

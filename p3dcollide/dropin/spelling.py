@@ -5,8 +5,8 @@ from inspect import isfunction
 from typing import TYPE_CHECKING, Any
 
 
-def accessors(attribute: str, check: Callable[[Any, str], Any]) -> tuple[Any, Any, Any]:
-    """The getter, setter of an option."""
+def accessors(attribute: str, check: Callable[[Any, str], Any], meaning: str) -> tuple[Any, Any, Any]:
+    """The getter, setter and property of an option. `meaning` is a phrase for their docstrings."""
 
     def getter(self: Any) -> Any:
         return getattr(self, attribute)
@@ -14,6 +14,8 @@ def accessors(attribute: str, check: Callable[[Any, str], Any]) -> tuple[Any, An
     def setter(self: Any, value: Any) -> None:
         setattr(self, attribute, check(value, attribute.lstrip("_")))
 
+    getter.__doc__ = f"{meaning[0].upper()}{meaning[1:]}."
+    setter.__doc__ = f"Sets {meaning}."
     return getter, setter, property(getter, setter)
 
 

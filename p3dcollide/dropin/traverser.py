@@ -93,19 +93,23 @@ class CollisionTraverser(Spelled):
         self._visualizer: CollisionVisualizer | None = None
 
     get_respect_prev_transform, set_respect_prev_transform, respect_prev_transform = accessors(
-        "_respect_prev_transform", flag
+        "_respect_prev_transform", flag, "whether from solids are swept from their previous transform"
     )
 
     def get_name(self) -> str:
+        """The name, which is only a label."""
         return self.name
 
     def set_name(self, name: str) -> None:
+        """Renames it."""
         self.name = name
 
     def has_name(self) -> bool:
+        """Whether the name is not empty."""
         return bool(self.name)
 
     def clear_name(self) -> None:
+        """Empties the name."""
         self.name = ""
 
     def add_collider(self, collider: Path, handler: CollisionHandler) -> None:
@@ -120,27 +124,34 @@ class CollisionTraverser(Spelled):
         self._handlers = None
 
     def remove_collider(self, collider: Path) -> bool:
+        """Stops testing a from node. False if it was not one."""
         self._handlers = None
         return self._movers.pop(collider, None) is not None
 
     def has_collider(self, collider: Path) -> bool:
+        """Whether a path is one of the from nodes."""
         return collider in self._movers
 
     def get_num_colliders(self) -> int:
+        """How many from nodes there are."""
         return len(self._movers)
 
     def get_collider(self, n: int) -> Path:
+        """The from node at index `n`."""
         return NodePath(read_index(list(self._movers), n))
 
     def get_colliders(self) -> tuple[Path, ...]:
+        """The from nodes, in the order in which they were added."""
         return tuple(NodePath(path) for path in self._movers)
 
     colliders = property(get_colliders)
 
     def get_handler(self, collider: Path) -> CollisionHandler | None:
+        """A from node's handler; None for any other path."""
         return self._movers[collider].handler if collider in self._movers else None
 
     def clear_colliders(self) -> None:
+        """Removes every from node."""
         self._movers.clear()
         self._handlers = None
 
@@ -197,17 +208,21 @@ class CollisionTraverser(Spelled):
         return self._visualizer
 
     def hide_collisions(self) -> None:
+        """Removes the drawing that `show_collisions` began."""
         if self._visualizer is not None:
             self._visualizer.remove()
             self._visualizer = None
 
     def has_recorder(self) -> bool:
+        """Whether `show_collisions` is on."""
         return self._visualizer is not None
 
     def get_recorder(self) -> CollisionVisualizer | None:
+        """The node that `show_collisions` draws in, or None."""
         return self._visualizer
 
     def clear_recorder(self) -> None:
+        """The same as `hide_collisions`."""
         self.hide_collisions()
 
     recorder = property(get_recorder)

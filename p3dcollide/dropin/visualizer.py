@@ -24,13 +24,19 @@ class CollisionVisualizer(GeomNode, Spelled):  # type: ignore[misc, unused-ignor
         self._path.set_bin("fixed", 100)
         self.set_into_collide_mask(BitMask32.all_off())
 
-    get_point_scale, set_point_scale, point_scale = accessors("_point_scale", engine.read_number)
-    get_normal_scale, set_normal_scale, normal_scale = accessors("_normal_scale", engine.read_number)
+    get_point_scale, set_point_scale, point_scale = accessors(
+        "_point_scale", engine.read_number, "the scale of the points"
+    )
+    get_normal_scale, set_normal_scale, normal_scale = accessors(
+        "_normal_scale", engine.read_number, "the length of the normals"
+    )
 
     def clear(self) -> None:
+        """Erases the drawing."""
         self.remove_all_geoms()
 
     def draw(self, entries: list[CollisionEntry]) -> None:
+        """Replaces the drawing with one of these entries."""
         self.clear()
         points, lines = LineSegs(), LineSegs()
         points.set_thickness(POINT_PIXELS * self._point_scale)
@@ -48,4 +54,5 @@ class CollisionVisualizer(GeomNode, Spelled):  # type: ignore[misc, unused-ignor
         points.create(self)
 
     def remove(self) -> None:
+        """Takes the node out of the scene graph."""
         self._path.remove_node()
