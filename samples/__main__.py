@@ -2,15 +2,25 @@
 
 import argparse
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from panda3d.core import Filename, PNMFileTypeRegistry, PNMImage
 
+from .gallery import Gallery
 from .platformer import Platformer
+from .playground import Playground
 from .spheres import Spheres
+from .swarm import Swarm
 from .window import open_window
 
-SAMPLES: dict[str, type[Platformer | Spheres]] = {"platformer": Platformer, "spheres": Spheres}
+SAMPLES: dict[str, type[Platformer | Spheres | Playground | Gallery | Swarm]] = {
+    "platformer": Platformer,
+    "spheres": Spheres,
+    "playground": Playground,
+    "gallery": Gallery,
+    "swarm": Swarm,
+}
 DEFAULT_FRAMES = 120
 
 
@@ -42,6 +52,9 @@ def main() -> None:
             print(f"{name:12}{kind.summary}")
         return
 
+    if options.name == "platformer" and find_spec("pytiled_parser") is None:
+        sys.exit('The platformer reads a Tiled map, so it needs an extra: pip install -e ".[tiled]"')
+
     scripted = options.frames is not None
     base = open_window(f"p3dcollide: {options.name}", offscreen=scripted, software=options.software)
     if base is None and scripted:
@@ -54,7 +67,7 @@ def main() -> None:
 
     sample = SAMPLES[options.name](base)
     if options.debug:
-        sample.world.show_debug()
+        sample.toggle_debug()
     if not scripted:
         base.run()
         return

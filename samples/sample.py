@@ -4,10 +4,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
+import numpy as np
 from direct.gui.OnscreenText import OnscreenText
 from direct.showbase.DirectObject import DirectObject
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import ClockObject, Filename, NodePath, TextNode
+from panda3d.core import (
+    AmbientLight,
+    ClockObject,
+    DirectionalLight,
+    Filename,
+    Lens,
+    LPoint2f,
+    Material,
+    NodePath,
+    TextNode,
+)
 
 from p3dcollide import CollisionWorld
 
@@ -17,6 +28,8 @@ else:
     Node = NodePath  # only the type stubs make it generic
 
 Script: TypeAlias = Sequence[tuple[str, int, int]]  # a key, the frame it goes down, the frame it comes up
+MousePath: TypeAlias = Sequence[tuple[int, float, float]]  # a frame, and the mouse's place then
+Colour: TypeAlias = tuple[float, float, float, float]
 
 MODELS = Path(__file__).resolve().parent.parent / "models"
 FRAME_TIME = 1 / 60  # of scripted play
@@ -28,20 +41,23 @@ class Sample(DirectObject):
     summary: ClassVar[str]
     keys: ClassVar[str]
     script: ClassVar[Script]
+    mouse_path: MousePath = ()
 
     def __init__(self, base: ShowBase, world: CollisionWorld) -> None:
         self.base = base
         self.world = world
         self.held: set[str] = set()
-        for key in LEFT + RIGHT + UP + DOWN:
+        self.scripted_mouse: LPoint2f | None = None
+        for key in (*LEFT, *RIGHT, *UP, *DOWN, "q", "e"):
             self.accept(key, self.held.add, [key])
             self.accept(f"{key}-up", self.held.discard, [key])
-        self.accept("f1", world.toggle_debug)
+        self.accept("f1", self.toggle_debug)
         self.accept("escape", base.userExit)
         self.accept("aspectRatioChanged", self.fit_window)
 
         keys = f"{self.keys}      F1: debug view      Esc: quit"
         self.legend = self.label(keys, base.a2dBottomCenter, 0.055, 0.048)
+        Sample.fit_window(self)
         self.status = self.label("", base.a2dTopCenter, -0.11, 0.06)
 
         # Ordinary tasks run before the world's, so it sees each frame's input in that frame.
@@ -58,7 +74,22 @@ class Sample(DirectObject):
 
     def fit_window(self) -> None:
         """Called when the window changes shape."""
-        self.legend.setTextScale(0.048 * min(max(self.base.get_aspect_ratio(), 1) / 1.3, 1))
+        room = 2 * max(self.base.get_aspect_ratio(), 1)
+        self.legend.setTextScale(min(0.048, room / (self.legend.textNode.get_width() + 2)))
+
+    def fit_view(self, lens: Lens, width: float, height: float) -> None:
+        """Keeps this much of the scene in sight of an orthographic lens."""
+        aspect = self.base.get_aspect_ratio()
+        height = max(height, width / aspect)
+        lens.set_film_size(height * aspect, height)
+
+    def toggle_debug(self) -> None:
+        self.world.toggle_debug()
+
+    def mouse(self) -> LPoint2f | None:
+        """From -1 to 1 each way, or None outside the window."""
+        watcher = self.base.mouseWatcherNode
+        return LPoint2f(watcher.get_mouse()) if watcher and watcher.has_mouse() else self.scripted_mouse
 
     def axis(self, less: Sequence[str], more: Sequence[str]) -> int:
         """-1, 0 or 1, by which keys are held."""
@@ -69,6 +100,50 @@ class Sample(DirectObject):
         model = self.base.loader.load_model(file.get_fullpath(), okMissing=False)
         model.reparent_to(parent)
         return model
+
+    def material(self) -> Material:
+        """One that takes each model's own colour."""
+        material = Material()
+        if self.base.pipe and self.base.pipe.interface_name == "TinyPanda":
+            # The software renderer would apply that colour twice.
+            material.set_ambient((1, 1, 1, 1))
+            material.set_diffuse((1, 1, 1, 1))
+        return material
+
+    def dress_ball(self, node: Node, radius: float, colour: Colour, face: str) -> None:
+        gloss = self.material()
+        gloss.set_specular((0.5, 0.5, 0.5, 1))
+        gloss.set_shininess(24)
+        ball = self.model("ball", node)
+        ball.set_scale(radius)
+        ball.set_color(colour)
+        ball.set_material(gloss)
+        features = self.model(face, node)
+        features.set_scale(radius)
+        features.set_p(-25)  # towards a camera above
+        features.set_light_off()
+
+    def show_lawn(self) -> None:
+        render, camera = self.base.render, self.base.camera
+        camera.set_pos(0, -25.5, 14)
+        camera.look_at(0, 0, 0.4)
+        self.base.camLens.set_min_fov(28.5)
+        self.base.camLens.set_near_far(10, 150)
+        self.model("lawn", render)
+        backdrop = self.model("backdrop", camera)
+        backdrop.set_pos(0, 60, 0.5)
+        backdrop.set_scale(2.3)
+        backdrop.set_light_off()
+        self.add_lights()
+
+    def add_lights(self) -> None:
+        self.base.render.set_material(self.material())
+        sky, sun = AmbientLight("sky"), DirectionalLight("sun")
+        sky.set_color((0.5, 0.5, 0.58, 1))
+        sun.set_color((0.65, 0.62, 0.52, 1))
+        sun.set_direction((0.45, 0.45, -0.77))
+        for light in (sky, sun):
+            self.base.render.set_light(self.base.render.attach_new_node(light))
 
     def label(self, text: str, parent: Node, height: float, size: float) -> OnscreenText:
         label = OnscreenText(
@@ -85,6 +160,10 @@ class Sample(DirectObject):
         clock.dt = FRAME_TIME
         clock.tick()  # so that the time spent loading is no part of the first frame
         for frame in range(frames):
+            if self.mouse_path:
+                times, *places = zip(*self.mouse_path, strict=True)
+                x, y = (float(np.interp(frame, times, values)) for values in places)
+                self.scripted_mouse = LPoint2f(x, y)
             for key, down, up in script:
                 if frame in (down, up):
                     self.base.messenger.send(key if frame == down else f"{key}-up")

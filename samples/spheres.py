@@ -3,11 +3,11 @@
 from math import cos, sin
 
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import AmbientLight, DirectionalLight, LVector3f, Material
+from panda3d.core import LVector3f
 
 from p3dcollide import CollisionWorld, Contact, SphereCollider
 
-from .sample import DOWN, LEFT, RIGHT, UP, Node, Sample
+from .sample import DOWN, LEFT, RIGHT, UP, Colour, Node, Sample
 
 RED, YELLOW = (1, 0.1, 0.1, 1), (1, 0.82, 0.2, 1)
 BLUE, VIOLET = (0.4, 0.7, 1, 1), (0.72, 0.55, 1, 1)
@@ -29,7 +29,7 @@ class Spheres(Sample):
 
     def __init__(self, base: ShowBase) -> None:
         super().__init__(base, CollisionWorld(base.render))
-        self.set_view()
+        self.show_lawn()
         self.time = 0.0
         self.shadows: list[tuple[SphereCollider, Node]] = []
 
@@ -67,44 +67,13 @@ class Spheres(Sample):
         for sphere, shadow in self.shadows:
             shadow.set_pos(sphere.get_x() + 0.15, sphere.get_y(), 0.04)
 
-    def add_sphere(
-        self, name: str, radius: float, colour: tuple[float, float, float, float], face: str
-    ) -> SphereCollider:
+    def add_sphere(self, name: str, radius: float, colour: Colour, face: str) -> SphereCollider:
         sphere = SphereCollider(radius, parent=self.base.render, name=name)
 
-        ball = self.model("ball", sphere)
-        ball.set_scale(radius)
-        ball.set_color(colour)
-        ball.set_material(self.gloss)
-        features = self.model(face, sphere)
-        features.set_scale(radius)
-        features.set_p(-25)  # towards the camera
-        features.set_light_off()
+        self.dress_ball(sphere, radius, colour, face)
         shadow = self.model("shadow", self.base.render)
         shadow.set_scale(radius)
         shadow.set_light_off()
         shadow.set_depth_write(False)
         self.shadows.append((sphere, shadow))
         return sphere
-
-    def set_view(self) -> None:
-        render, camera = self.base.render, self.base.camera
-        camera.set_pos(0, -25.5, 14)
-        camera.look_at(0, 0, 0.4)
-        self.base.camLens.set_min_fov(28.5)
-        self.base.camLens.set_near_far(10, 150)
-        self.model("lawn", render)
-        backdrop = self.model("backdrop", camera)
-        backdrop.set_pos(0, 60, 0.5)
-        backdrop.set_scale(2.3)
-        backdrop.set_light_off()
-
-        sky, sun = AmbientLight("sky"), DirectionalLight("sun")
-        sky.set_color((0.5, 0.5, 0.58, 1))
-        sun.set_color((0.65, 0.62, 0.52, 1))
-        sun.set_direction((0.45, 0.45, -0.77))
-        for light in (sky, sun):
-            render.set_light(render.attach_new_node(light))
-        self.gloss = Material()
-        self.gloss.set_specular((0.5, 0.5, 0.5, 1))
-        self.gloss.set_shininess(24)

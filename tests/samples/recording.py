@@ -17,9 +17,12 @@ def run_python(*arguments, folder=ROOT, **variables):
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
 
 
-def record(name, frames, script=None, *, draw=False):
-    """The state after each frame. `script` is (key, frame down, frame up) rows; by default the sample's."""
-    result = run_python(__file__, json.dumps([name, frames, script, draw]))
+def record(name, frames, script=None, *, draw=False, mouse=None, visits=(), aspect=None):
+    """The state after each frame. `script` is (key, frame down, frame up) rows; by default the sample's.
+
+    `mouse` is (frame, x, y) rows. `visits` is (frame, position) rows, which teleport the player.
+    """
+    result = run_python(__file__, json.dumps([name, frames, script, draw, mouse, visits, aspect]))
     assert result.returncode == 0, f"exit code {result.returncode}\n{result.stderr}"
     return json.loads(result.stdout)
 
@@ -39,7 +42,7 @@ def watch_platformer(sample):
     from p3dcollide import Collider
 
     def edges(collider):
-        x, _, z = collider.get_pos() + collider.center
+        x, _, z = collider.world_center
         width, height = collider.size
         return {
             "left": x - width / 2,
@@ -50,11 +53,11 @@ def watch_platformer(sample):
 
     def describe(body):
         floor = getattr(body, "floor", None)
-        return edges(body.node) | {"floor": None if floor is None else floor.name}
+        return edges(Collider.find_all(body.node)[0]) | {"floor": None if floor is None else floor.name}
 
     pushed = {"player": sample.player, "friend": sample.friend}
     pushed |= {f"crate {index}": crate for index, crate in enumerate(sample.crates)}
-    blocks = {"pusher": sample.pusher, "lift": sample.lift}
+    blocks = {block.node.name: block for block in sample.blocks}
     solids = [
         c
         for c in Collider.find_all(sample.base.render)
@@ -80,23 +83,93 @@ def watch_platformer(sample):
     return state
 
 
-def main(name, frames, script, draw):
+def watch_playground(sample):
+    from itertools import product
+
+    from panda3d.core import LPoint3f
+
+    from p3dcollide import ConvexCollider
+
+    world, base, hero, island = sample.world, sample.base, sample.player, sample.island
+    squeezed, crushed = [], []
+    island.crusher.on_blocked(lambda blocked: squeezed.extend(body.node.name for body in blocked.squeezed))
+    hero.on_crushed(lambda contact: crushed.append(contact.other.name))
+
+    def lens_and_near_plane():
+        points = [base.cam.get_pos(base.render)]
+        for corner in product((-1, 1), repeat=2):
+            near = LPoint3f()
+            base.camLens.extrude(corner, near, LPoint3f())
+            points.append(base.render.get_relative_point(base.cam, near))
+        return points
+
+    def state():
+        points = lens_and_near_plane()
+        return {
+            "at": list(hero.position),
+            "floor": hero.floor and hero.floor.name,
+            "crate": list(island.crates[0].position),
+            "crusher": island.crusher.position.z,
+            "squeezed": list(squeezed),
+            "crushed": list(crushed),
+            "camera distance": sample.camera.distance,
+            "camera heading": base.camera.get_h(),
+            "camera inside": [c.other.name for c in world.overlap(ConvexCollider(points), mask=1)],
+            "in sight": world.line_of_sight(points[0], sample.camera.pivot.get_pos(base.render), mask=1),
+        }
+
+    return state
+
+
+def watch_gallery(sample):
+    width, height = sample.lens.get_film_size()
+    return lambda: {
+        "classes": [type(shape).__name__ for case in sample.cases for shape in case.labels],
+        "cases": [
+            {
+                "on screen": {s.name: [2 * s.get_x() / width, 2 * s.get_z() / height] for s in case.starts},
+                "places": {shape.name: [shape.get_x(), shape.get_z()] for shape in case.starts},
+                "contacts": [
+                    [*sorted((c.collider.name, c.other.name)), c.depth] for c in case.world.contacts()
+                ],
+                "rays": sorted({hit.collider.name for hit in case.ray_hits}),
+                "sweep": case.sweep_hit and case.sweep_hit.collider.name,
+                "ghost": [case.ghost.get_x(), case.ghost.get_z()],
+                "debug": not case.root.find("p3dcollide-debug").is_empty(),
+            }
+            for case in sample.cases
+        ],
+    }
+
+
+def watch_swarm(sample):
+    return lambda: {
+        "rounds": sample.rounds,
+        "ours": sample.ours.pairs,
+        "built-in": getattr(sample.built_in, "pairs", None),
+        "player": list(sample.player.get_pos()),
+        "readout": sample.readout.text,
+    }
+
+
+def main(name, frames, script, draw, mouse, visits, aspect):
     from samples.__main__ import SAMPLES
     from samples.window import open_window
 
     base = open_window(name, offscreen=True, software=True)
     base.win.active = draw
     sample = SAMPLES[name](base)
-    state = {"spheres": watch_spheres, "platformer": watch_platformer}[name](sample)
-    states = [
-        state()
-        | {
-            "status": sample.status.text,
-            "legend": sample.legend.text,
-            "nodes": base.render.get_num_children(),
-        }
-        for _ in sample.play(sample.script if script is None else script, frames)
-    ]
+    if mouse is not None:
+        sample.mouse_path = mouse
+    if aspect is not None:
+        base.adjustWindowAspectRatio(aspect)
+    state = globals()[f"watch_{name}"](sample)
+    states = []
+    for frame in sample.play(sample.script if script is None else script, frames):
+        shown = {"status": sample.status.text, "legend": sample.legend.text}
+        states.append(state() | shown | {"nodes": base.render.get_num_children()})
+        if place := dict(visits).get(frame):
+            sample.player.teleport(place)
     print(json.dumps(states))
 
 

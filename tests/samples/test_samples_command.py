@@ -6,6 +6,8 @@ import pytest
 from panda3d.core import Filename, PNMImage, StringStream
 from recording import ROOT, run_python
 
+NAMES = ["platformer", "spheres", "playground", "gallery", "swarm"]
+
 
 def samples(*arguments, **options):
     result = run_python("-m", "samples", *arguments, **options)
@@ -25,10 +27,10 @@ def count(image, colour):
     return int((np.abs(image - colour).max(axis=2) < 20).sum())
 
 
-def test_list_names_both():
+def test_list_names_them_all():
     result = samples("--list")
     assert result.returncode == 0
-    assert [line.split()[0] for line in result.stdout.splitlines()] == ["platformer", "spheres"]
+    assert [line.split()[0] for line in result.stdout.splitlines()] == NAMES
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
@@ -101,7 +103,29 @@ def test_without_opengl_it_falls_back_on_the_software_renderer(tmp_path):
     assert np.array_equal(pixels(tmp_path / "fallback.png"), pixels(tmp_path / "software.png"))
 
 
-def test_the_models_are_what_their_script_draws():
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", NAMES[2:])
+def test_both_renderers_draw_much_the_same_picture(name, tmp_path):
+    for file, flags in (("best.png", []), ("software.png", ["--software"])):
+        assert samples(name, "--frames", 2, "--screenshot", file, *flags, folder=tmp_path).returncode == 0
+    best, software = pixels(tmp_path / "best.png"), pixels(tmp_path / "software.png")
+    assert best.std(axis=(0, 1)).min() > 20
+    assert np.abs(best - software).mean() < 6
+
+
+def test_without_the_tiled_extra_only_the_platformer_is_refused():
+    hide = "import sys; sys.modules['pytiled_parser'] = None; from samples.__main__ import main; main()"
+    refused = run_python("-c", hide, "--frames", 1)
+    assert refused.returncode == 1
+    assert [line for line in refused.stderr.splitlines() if "uncompiled" not in line.lower()] == [
+        'The platformer reads a Tiled map, so it needs an extra: pip install -e ".[tiled]"'
+    ]
+    assert len(run_python("-c", hide, "--list").stdout.splitlines()) == len(NAMES)
+    assert run_python("-c", hide, "gallery", "--software", "--frames", 1).returncode == 0
+
+
+def test_the_models_are_what_their_script_draws(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "models")
     drawn = runpy.run_path(str(ROOT / "models" / "generate.py"))["models"]()
     stored = {file.stem: file.read_text() for file in (ROOT / "models").glob("*.egg")}
     assert stored.keys() == drawn.keys()
