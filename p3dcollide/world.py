@@ -9,7 +9,7 @@ from panda3d.core import ClockObject, NodePath
 
 from . import engine
 from .colliders import Collider, keeping
-from .colliders.options import Path, flag
+from .colliders.options import LayerSet, Path, flag
 from .explain import explain
 
 if TYPE_CHECKING:
@@ -154,18 +154,19 @@ class CollisionWorld(engine.WorldQueries):
         """Says why two colliders do or don't collide."""
         return explain(self, a, b)
 
-    def show_debug(self, *, overlay: bool = False) -> None:
+    def show_debug(self, *, mask: LayerSet | None = None, overlay: bool = False) -> None:
         """Draws the colliders, as the engine has them, over the scene. Each step updates the drawing.
 
-        `overlay` adds counts and times, and needs a ShowBase.
+        `mask` keeps it to those layers. `overlay` adds counts and times, and needs a ShowBase.
         """
         from .debug import DebugView
 
         self._require_open()
+        mask = None if mask is None else engine.plain_layers(mask, "mask")
         overlay = flag(overlay, "overlay")
-        options = {"overlay": overlay}
+        options = {"mask": mask, "overlay": overlay}
         if self._debug is None or options != self._debug_options:
-            view = DebugView(self, overlay)
+            view = DebugView(self, mask, overlay)
             self.hide_debug()
             self._debug, self._debug_options = view, options
             self._time_steps(overlay)

@@ -107,13 +107,14 @@ def attach_canvas(root: Path) -> Path:
 
 
 class DebugView:
-    def __init__(self, world: "CollisionWorld", has_overlay: bool) -> None:
+    def __init__(self, world: "CollisionWorld", mask: Any, has_overlay: bool) -> None:
         self.overlay = Overlay(world) if has_overlay else None
         self.world = world
+        self.mask = mask
         self.build()
 
     def build(self) -> None:
-        self.painter = engine.Painter(self.world, outline_of)
+        self.painter = engine.Painter(self.world, outline_of, self.mask)
         self.path = path = attach_canvas(self.world.root)
         # The drawing also goes when its world is dropped.
         self.erase = weakref.finalize(self, path.remove_node)

@@ -29,6 +29,7 @@ audio-library-name null
 model-cache-dir
 notify-level-device fatal
 notify-level-display fatal
+notify-level-pnmimage fatal
 default-directnotify-level error
 """
 

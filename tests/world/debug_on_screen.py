@@ -1,12 +1,13 @@
 """Renders the debug view with the display module named on the command line, and checks the pixels."""
 
+import gc
 import sys
 
 import numpy as np
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import AmbientLight, OrthographicLens, load_prc_file_data
 
-from p3dcollide import BoxCollider, CollisionWorld
+from p3dcollide import BoxCollider, CollisionWorld, PushableBody
 
 load_prc_file_data("", "audio-library-name null\nwin-size 200 200\nbackground-color 0 0 0 1")
 base = ShowBase(windowType="none")
@@ -53,3 +54,35 @@ still.remove_node()
 assert extents() == [(-6, -4), None]
 world.hide_debug()
 assert extents() == [None, None]
+
+
+def overlay():
+    columns = (base.aspect2d.find(f"**/p3dcollide-overlay/{name}") for name in ("names", "values"))
+    return dict(zip(*(column.node().text.split("\n") for column in columns), strict=True))
+
+
+def leftovers():
+    return base.render2d.count_num_descendants(), len(base.taskMgr.getAllTasks())
+
+
+before = leftovers()
+PushableBody(world, BoxCollider(parent=base.render, center=(-5, 0, 0), mask=0), gravity_scale=0)
+BoxCollider(parent=base.render)
+world.show_debug(overlay=True)
+assert "Running" in overlay() and overlay()["Step, ms"] == "-"
+world.toggle_debug()
+assert leftovers() == before
+world.toggle_debug()
+world.step_once()
+rows = overlay()
+assert "Paused" in rows and [rows[name] for name in ("Colliders", "Bodies", "Pairs")] == ["3", "1", "1"], rows
+phases = sum(float(rows[f"{name}, ms"]) for name in ("Scene", "Bodies", "Pairs", "Nodes", "Events"))
+assert phases > 0 and abs(phases - float(rows["Step, ms"])) < 0.004 and float(rows["Drawing, ms"]) > 0, rows
+world.show_debug()
+assert leftovers() == before
+CollisionWorld(base.render).show_debug(overlay=True)
+gc.collect()
+assert leftovers() == before
+world.show_debug(overlay=True)
+world.destroy()
+assert leftovers() == (before[0], before[1] - 1)

@@ -259,3 +259,45 @@ def test_the_screen_changes_from_frame_to_frame(display):
     if result.stdout.strip().endswith("no display"):
         pytest.skip(f"{display} cannot open a buffer here")
     assert result.returncode == 0, result.stderr
+
+
+def test_a_mask_keeps_the_drawing_to_its_layers_and_toggling_remembers_it(render, world):
+    water = pc.BoxCollider(parent=render, center=(5, 0, 0), layer="water")
+    pc.BoxCollider(parent=render, center=(9, 0, 0), layer=0)
+    pc.MovingBlock(world, pc.BoxCollider(parent=render, one_way=True), (0, 1, 0))
+    pc.PushableBody(world, pc.BoxCollider(parent=render, center=(-5, 0, 0)))
+    extras = ("free rays", "one-way", "motion")
+    world.show_debug(mask=["water", 4])
+    world.toggle_debug()
+    world.toggle_debug()
+    world.step(DT)
+    assert set(wires(render)[:, 0]) == {4.5, 5.5}
+    assert len(drawn(render, *extras)) == 0
+    water.layer = "air"
+    world.step(DT)
+    assert len(wires(render)) == 0
+    world.show_debug()
+    assert len(wires(render)) == 4 * 24
+    assert all(len(drawn(render, name)) for name in extras)
+    assert len(render.find_all_matches("p3dcollide-debug")) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"mask": 1.5}, TypeError, "mask"),
+        ({"overlay": "yes"}, TypeError, "overlay"),
+        ({"overlay": True, "mask": 1}, RuntimeError, "needs a ShowBase"),
+    ],
+)
+def test_refused_options_change_nothing(render, world, options, error, words):
+    pc.BoxCollider(parent=render, layer=2)
+    pc.BoxCollider(parent=render, layer=4)
+    world.show_debug(mask=2)
+    children = list(render.children)
+    with pytest.raises(error, match=words):
+        world.show_debug(**options)
+    assert list(render.children) == children
+    world.toggle_debug()
+    world.toggle_debug()
+    assert len(wires(render)) == 24

@@ -1,5 +1,6 @@
 """The viewer's keys, mouse and text."""
 
+from itertools import cycle
 from typing import Any
 
 from direct.showbase.ShowBase import ShowBase
@@ -9,10 +10,11 @@ from ...colliders.options import Path
 from ...world import TASK_SORT
 from ..labels import MARGIN, TEXT_SIZE, add_label
 from .camera import Camera
+from .layers import choices_among, describe
 from .level import Level
-from .visitor import Visitor, height_for, landing_in
+from .selection import CLICK_SLACK, Selection
+from .visitor import LAYER, Visitor, height_for, landing_in
 
-CLICK_SLACK = 0.015  # a press that moves less than this is a click
 ZOOM_STEP = 1.2
 
 
@@ -23,6 +25,8 @@ class Viewer:
         self.world = world = level.world
         self.height = height or height_for(level)
         self.camera = Camera(base, level)
+        self.selection = Selection(self.camera)
+        self.filters = cycle([None, *choices_among(level.colliders)])
         self.visitor: Visitor | None = None
         self.followed = LPoint3f()
         self.button: int | None = None
@@ -35,8 +39,7 @@ class Viewer:
         self.keys = base.a2dBottomLeft.attach_new_node("keys")
         self.list_keys()
         self.bind_keys()
-        world.show_debug(overlay=True)
-        self.show_status()
+        self.next_filter()
         world.step(0)
         world.start()
         base.task_mgr.add(self.read_input, "viewer input", sort=TASK_SORT - 1)
@@ -59,9 +62,9 @@ class Viewer:
         }[self.world.plane]
         model = "" if self.level.model is None else "M: model | "
         lines = [
-            f"{mouse} | Wheel: zoom | F: frame",
+            f"{mouse} | Wheel: zoom | F: frame | Click: select, or again for the next",
             f"C: drop a character at the pointer | {walking}",
-            f"P: pause | N: one step | {model}H: these keys | Esc: quit",
+            f"L: next layer | P: pause | N: one step | {model}H: these keys | Esc: quit",
         ]
         label = add_label(self.keys, "keys", MARGIN, MARGIN + (len(lines) - 1) * TEXT_SIZE)
         label.text = "\n".join(lines).replace(" | ", "     ")
@@ -79,6 +82,7 @@ class Viewer:
         if self.world.plane == "xz":
             for key in ("s", "arrow_down"):
                 accept(key, lambda: self.visitor.body.drop_through() if self.visitor else None)
+        accept("l", self.next_filter)
         accept("p", self.world.toggle_pause)
         accept("n", self.world.step_once)
         accept("n-repeat", self.world.step_once)
@@ -86,11 +90,20 @@ class Viewer:
             if path is not None:
                 accept(key, toggle_shown, [path])
 
+    def next_filter(self) -> None:
+        self.filter = next(self.filters)
+        self.mask = None if self.filter is None else [self.filter, LAYER]
+        self.world.show_debug(mask=self.mask, overlay=True)
+        self.selection.clear()
+        self.show_status()
+
     def show_status(self) -> None:
         lines = [f"{self.level.name}: {self.level.summary}"]
+        if self.filter is not None:
+            lines.append(f"Showing only: {describe(self.filter)}")
         if self.visitor is not None:
             lines.append(f"Character: {self.height:.3g} high")
-        self.status.text = "\n".join(lines)
+        self.status.text = "\n".join(lines + self.selection.lines())
 
     def pointer(self) -> LPoint2f | None:
         watcher = self.base.mouseWatcherNode
@@ -112,21 +125,29 @@ class Viewer:
 
     def release(self) -> None:
         self.drag()
+        if self.is_click:
+            self.selection.click(self.pressed_at, self.mask)
+            self.show_status()
         self.button, self.is_click = None, False
 
     def drop_visitor(self) -> None:
         if self.visitor is not None:
             self.visitor.remove()
-        spot = self.pointer()
-        if spot is not None and self.camera.is_flat:
-            start = self.camera.focus + self.camera.offset_of(spot)
-        elif spot is not None and (hit := self.world.pick(self.camera.path, spot)):
-            start = hit.point + hit.normal * self.height
-        else:
-            start = landing_in(self.level) + LVector3f.up() * self.height
+        self.selection.clear()
+        start = self.drop_point()
         self.visitor = Visitor(self.level, self.height, start)
         self.followed = start
         self.show_status()
+
+    def drop_point(self) -> LPoint3f:
+        spot = self.pointer()
+        if spot is not None and self.camera.is_flat:
+            return self.camera.focus + self.camera.offset_of(spot)
+        if spot is not None and (hit := self.world.pick(self.camera.path, spot)):
+            start = hit.point + hit.normal * self.height
+            if self.world.raycast(start, LVector3f.down()):
+                return start
+        return landing_in(self.level) + LVector3f.up() * self.height
 
     def is_held(self, letter: str, arrow: Any) -> bool:
         watcher = self.base.mouseWatcherNode
@@ -146,6 +167,7 @@ class Viewer:
             self.camera.focus += position - self.followed
             self.followed = position
         self.camera.update()
+        self.selection.update()
         return task.cont
 
 

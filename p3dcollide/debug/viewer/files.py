@@ -1,18 +1,20 @@
 """Reads a model file, and says in one line why it cannot."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
+import sys
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path as File
-from typing import Any
+from subprocess import Popen
+from tempfile import TemporaryDirectory
 
-from panda3d.core import Filename, Loader, LoaderOptions, NodePath, Notify, StringStream
+from panda3d.core import Filename, Loader, LoaderOptions, NodePath
 
 from ...colliders.options import Path
+from . import convert
 
 MAP_SUFFIXES = (".tmx", ".xml", ".tmj", ".json")
-GLTF_SUFFIXES = (".gltf", ".glb")
 
 
 def is_map(file: File) -> bool:
@@ -37,52 +39,46 @@ def check_file(file: File) -> None:
         raise ValueError(f"it cannot be read: {error.strerror}") from None
 
 
-@contextmanager
-def panda_messages() -> Iterator[list[str]]:
-    """Keeps Panda3D's log off the terminal. The list has its lines once the block ends."""
-    notify, stream = Notify.ptr(), StringStream()
-    terminal = notify.get_ostream_ptr()
-    lines: list[str] = []
-    notify.set_ostream_ptr(stream, False)
-    try:
-        yield lines
-    finally:
-        notify.set_ostream_ptr(terminal, False)
-        lines += filter(None, map(str.strip, stream.data.decode(errors="replace").splitlines()))
+def read_model(file: File, while_waiting: Callable[[], None]) -> tuple[Path, list[str]]:
+    """The model, and what Panda3D had to say about it, such as a missing texture.
 
-
-def read_model(file: File) -> tuple[Path, list[str]]:
-    """The model, and what Panda3D had to say about it, such as a missing texture."""
-    name = Filename.from_os_specific(str(file.absolute()))
-    with panda_messages() as messages:
-        if file.suffix.lower() in GLTF_SUFFIXES:
-            node = read_gltf(name)
-        else:
-            options = LoaderOptions(LoaderOptions.LF_report_errors | LoaderOptions.LF_no_cache)
-            node = Loader.get_global_ptr().load_sync(name, options)
+    Another process reads it, since Panda3D's loaders cannot be interrupted and a broken file can crash them.
+    """
+    if not model_suffix(file):
+        raise ValueError("its name has no extension to tell its format by")
+    if file.suffix.lower() in convert.GLTF_SUFFIXES and find_spec("gltf") is None:
+        raise ValueError('glTF needs panda3d-gltf: run pip install ".[gltf]" in the p3dcollide source folder')
+    with TemporaryDirectory() as folder:
+        bam, log = File(folder, "model.bam"), File(folder, "log")
+        command = [sys.executable, "-P", convert.__file__, str(file.absolute()), str(bam)]
+        with log.open("wb") as stream, Popen(command, stdout=stream, stderr=stream) as reader:
+            try:
+                while reader.poll() is None:
+                    while_waiting()
+                    time.sleep(0.05)
+            finally:
+                reader.kill()
+        messages = [line.strip() for line in log.read_text("utf-8", "replace").splitlines() if line.strip()]
+        # Panda3D takes damaged compression for the end of the file.
+        is_read = reader.returncode == 0 and "zlib error" not in "".join(messages)
+        name, options = Filename.from_os_specific(str(bam)), LoaderOptions(LoaderOptions.LF_no_cache)
+        node = Loader.get_global_ptr().load_sync(name, options) if is_read else None
     if node is None:
         raise ValueError(f"Panda3D cannot load it: {cause_in(messages)}")
-    return NodePath(node), messages
+    # It complains twice of each missing texture.
+    return NodePath(node), [without_source(line) for line in messages if "Texture::read" not in line]
 
 
-def read_gltf(name: Filename) -> Any:
-    """Not through Panda3D's loader, which prints a traceback for a broken file."""
-    try:
-        gltf = import_module("gltf")
-    except ImportError:
-        raise ValueError(
-            'glTF needs panda3d-gltf: run pip install ".[gltf]" in the p3dcollide source folder'
-        ) from None
-    try:
-        return gltf.load_model(name)
-    except Exception as error:  # it checks nothing, so a broken file can raise anything
-        raise ValueError(f"panda3d-gltf cannot load it: {type(error).__name__}: {error}") from None
+def without_source(message: str) -> str:
+    return re.sub(r"^:[\w:]+(\(\w+\))?: *| on model-path .*", "", message)
 
 
 def cause_in(messages: list[str]) -> str:
     text = "\n".join(messages)
     if "is unrecognized" in text:
-        return "its extension is not that of a model or a Tiled map"
+        return "it knows no model format with that extension"
+    if "zlib error" in text:
+        return "its compression is damaged"
     # The egg parser gives a place, the line itself, a caret, and then the cause.
     if found := re.search(r" at (line \d+, column \d+):\n(?:.*\n)?\^\n(.*)", text):
         return f"{found[2]} at {found[1]}"

@@ -17,7 +17,7 @@ from .files import is_map, model_suffix, read_model
 
 
 class Level:
-    """Touches nothing that is being drawn, so it can be made on any thread. A bad file raises ValueError."""
+    """`report` is told each stage of the load. A bad file raises ValueError."""
 
     def __init__(self, file: File, up: str | None, top_down: bool, report: Callable[[str], None]) -> None:
         self.name = file.name
@@ -49,7 +49,7 @@ class Level:
         return counted(len(level.colliders), "collider") + blocks
 
     def load_model(self, file: File, up: str | None, report: Callable[[str], None]) -> str:
-        model, self.warnings = read_model(file)
+        model, self.warnings = read_model(file, lambda: report("Reading"))
         self.model = self.world.root.attach_new_node("model")
         model.reparent_to(self.model)
         if up == "y" or (up is None and model_suffix(file) == ".obj"):

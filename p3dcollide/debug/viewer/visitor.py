@@ -5,11 +5,15 @@ from itertools import product
 import numpy as np
 from panda3d.core import LPoint3f, LVector3f
 
+from ... import engine
 from ...bodies import CharacterController
 from ...colliders import CapsuleCollider, SphereCollider
+from ..outlines import outline_of
+from ..view import COLOURS, Batch, attach_canvas
 from .level import Level
 
 LAYER = "character"
+WHITE = (1.0, 1.0, 1.0, 1.0)
 # In heights of the character.
 RADIUS, SPEED, JUMP, GRAVITY, STEP = 0.25, 3.5, 2.2, 14.0, 0.3
 
@@ -46,6 +50,12 @@ class Visitor:
         )
         self.collider.reparent_to(world.root)
         self.collider.set_pos(start)
+        # In blue it would be lost among the level's lines.
+        canvas = attach_canvas(world.root)
+        Batch("character", canvas, WHITE, len(COLOURS)).fill(
+            engine.Painter(world, outline_of).trace(self.collider)
+        )
+        canvas.wrt_reparent_to(self.collider)
         self.body = CharacterController(
             world,
             self.collider,

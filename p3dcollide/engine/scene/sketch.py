@@ -6,7 +6,7 @@ import cython
 import numpy as np
 
 if not cython.compiled:
-    from typing import Any
+    from typing import Any, Optional
 
     from ..aliases import Flag, Int, Pose, Singles, Vec
     from ..geometry.buffers import flat_copy, new_buffer, resized
@@ -32,8 +32,10 @@ if not cython.compiled:
     from ..motion.block import Block
     from ..motion.body import Body, body_of
     from ..spatial.item import NO_ITEM, Item
+    from ..spatial.settings import Layers
     from ..spatial.shapes import Frame
     from .core import WorldCore
+    from .layers import read_layers
     from .links import Entry
 
 
@@ -105,6 +107,7 @@ class Painter:
     world: WorldCore
     frame: Frame
     outline_of: Any
+    mask: Optional[Layers]  # None also shows what is on no layer
     still: Sketch
     moving: Sketch
     touching: Sketch
@@ -115,10 +118,11 @@ class Painter:
     chains: Sketch
     still_signature: Any
 
-    def __init__(self, world: WorldCore, outline_of: Any) -> None:
+    def __init__(self, world: WorldCore, outline_of: Any, mask: Any = None) -> None:
         self.world = world
         self.frame = world._space.frame
         self.outline_of = outline_of
+        self.mask = None if mask is None else read_layers(mask, "mask")
         self.still = Sketch()
         self.moving = Sketch()
         self.touching = Sketch()
@@ -148,10 +152,32 @@ class Painter:
             if self.paint_items():
                 batches["still"] = self.still
             for block in self.world._stepper.blocks:
-                self.paint_block(block)
+                if self.shows_body(block):
+                    self.paint_block(block)
             for body in self.world._stepper.bodies:
-                self.paint_body(body)
+                if self.shows_body(body):
+                    self.paint_body(body)
             return {name: batches[name].vertices() for name in batches}
+
+    def trace(self, collider: Any) -> Any:
+        """The line ends of one collider of the world."""
+        with self.world._turnstile:
+            self.world._check_open()
+            self.world._mirror.refresh()
+            sketch = Sketch()
+            self.draw(self.world._item(collider), sketch, False)
+            return sketch.vertices()
+
+    @cython.cfunc
+    def shows(self, item: Item) -> Flag:
+        return item is not NO_ITEM and (self.mask is None or self.mask.meets(item.settings.layer))
+
+    @cython.cfunc
+    def shows_body(self, body: Body) -> Flag:
+        for part in body.parts:
+            if self.shows(part):
+                return True
+        return False
 
     @cython.cfunc
     def paint_items(self) -> Flag:
@@ -160,7 +186,7 @@ class Painter:
         latest: Int = 0
         total: Int = 0
         for item in self.world._space.items:
-            if item is NO_ITEM:
+            if not self.shows(item):
                 continue
             if self.is_still(item):
                 count += 1
@@ -177,7 +203,7 @@ class Painter:
         self.still_signature = count, total, latest
         self.still.size = 0
         for item in self.world._space.items:
-            if item is not NO_ITEM and self.is_still(item):
+            if self.shows(item) and self.is_still(item):
                 self.draw(item, self.still, False)
         return True
 
@@ -314,8 +340,6 @@ class Painter:
 
     @cython.cfunc
     def paint_body(self, body: Body) -> None:
-        if not body.parts:
-            return
         depth = self.depth_of(body.position)
         # As far as it would go in a quarter of a second.
         velocity = times(add(body.velocity, body.carried_velocity), 0.25)
