@@ -70,7 +70,7 @@ def read_model(file: File, while_waiting: Callable[[], None]) -> tuple[Path, lis
 
 
 def without_source(message: str) -> str:
-    return re.sub(r"^:[\w:]+(\(\w+\))?: *| on model-path .*", "", message)
+    return re.sub(r"^:[\w:]+(\(\w+\))?: *|^Warning: | on model-path .*", "", message)
 
 
 def cause_in(messages: list[str]) -> str:
