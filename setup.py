@@ -1,5 +1,6 @@
 """Builds the engine as one extension. With no C compiler the install goes on without it."""
 
+import os
 import runpy
 import sys
 
@@ -17,6 +18,11 @@ if sys.platform == "linux":
 elif sys.platform == "win32":
     flags = ["/fp:precise"]
 
+# For testing: a bad index or a use of None raises instead of touching memory. It also builds sooner.
+is_checked = bool(os.environ.get("P3DCOLLIDE_CHECKED"))
+if is_checked and sys.platform != "win32":
+    flags.append("-O1")
+
 (engine,) = cythonize(
     Extension(
         "p3dcollide.engine._compiled",
@@ -24,6 +30,7 @@ elif sys.platform == "win32":
         define_macros=[("ENGINE_CHECKSUM", f"{sources['checksum']()}UL")],
         extra_compile_args=flags,
     ),
+    compiler_directives=dict.fromkeys(["boundscheck", "initializedcheck", "nonecheck"], is_checked),
     build_dir="build",
     force=True,
 )

@@ -10,7 +10,7 @@ from panda3d.core import LPoint3f, NodePath
 from .. import engine
 from ..engine import Contact
 from . import keeping
-from .options import DEFAULTS, LayerSet, OneWay, Options, Path, Vector, check_option
+from .options import DEFAULTS, LayerSet, OneWay, Options, Path, Vector, check_option, in_plane
 from .record import KINDS, NodeRecord, make_blueprint, record_of, write
 from .stored import protected_node, set_apart
 
@@ -36,10 +36,10 @@ class Size(Generic[Read, Written]):
     @overload
     def __get__(self, collider: "Collider", owner: type) -> Read: ...
     def __get__(self, collider: "Collider | None", owner: type) -> Read | Self:
-        return self if collider is None else self.convert(self.stored(collider._record))
+        return self if collider is None else self.convert(self.stored(collider))
 
-    def stored(self, record: NodeRecord) -> Any:
-        return record.size(self.name)
+    def stored(self, collider: "Collider") -> Any:
+        return collider._record.size(self.name)
 
     def __set__(self, collider: "Collider", value: Written) -> None:
         collider._record.resize({self.name: value})
@@ -48,8 +48,11 @@ class Size(Generic[Read, Written]):
 class Option(Size[Read, Written]):
     """A writable property for one of the common options."""
 
-    def stored(self, record: NodeRecord) -> Any:
-        return record.options[self.name]
+    def stored(self, collider: "Collider") -> Any:
+        value = collider._record.options[self.name]
+        if self.name == "one_way" and value is not None and value[0] is not None:
+            return in_plane(value[0], collider._path), *value[1:]
+        return in_plane(value, collider._path) if self.name == "center" else value
 
     def __set__(self, collider: "Collider", value: Written) -> None:
         record = collider._record
@@ -166,7 +169,8 @@ class Collider(Path):
     @classmethod
     def find_all(cls, root: Path) -> list[Self]:
         """The colliders of this class at and beneath a node, but not stashed ones."""
-        paths = list(engine.read_path(root, "root").find_all_matches(f"**/={engine.COLLIDER_TAG}"))
+        engine.check_graph(engine.read_path(root, "root"))
+        paths = list(root.find_all_matches(f"**/={engine.COLLIDER_TAG}"))
         if root.has_tag(engine.COLLIDER_TAG) and root not in paths:
             paths.insert(0, root)
         return [collider for collider in map(Collider.of, paths) if isinstance(collider, cls)]

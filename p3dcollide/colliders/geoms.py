@@ -27,7 +27,7 @@ _INDEX_TYPES = {Geom.NT_uint8: np.uint8, Geom.NT_uint16: np.uint16, Geom.NT_uint
 
 def model_geometry(node: Path) -> tuple[Array, Array]:
     """The vertices in use at and beneath a node, in its own space, and the triangles among them."""
-    engine.read_path(node, "node")
+    engine.check_graph(engine.read_path(node, "node"))
     clouds: list[Array] = []
     faces = [np.zeros((0, 3), np.int64)]
     count = 0

@@ -105,7 +105,7 @@ class HeightfieldCollider(Collider):
 
     @staticmethod
     def _check(heights: Any, spacing: Any, diagonals: Any = None) -> dict[str, Any]:
-        _check_count(getattr(heights, "size", 0), "heights")
+        _check_count(engine.count_numbers(heights), "heights")
         if isinstance(heights, np.ma.MaskedArray):
             heights = np.ma.filled(heights.astype(float), np.nan)
         grid = engine.read_array(heights, "heights", True)

@@ -37,12 +37,8 @@ class OneWay:
 
     def __post_init__(self) -> None:
         if self.direction is not None:
-            # Two numbers stay two until it is known which plane they are in.
-            is_pair = hasattr(self.direction, "__len__") and len(self.direction) == 2
             numbers = direction(self.direction, "direction", engine.frame_around(None))
-            object.__setattr__(
-                self, "direction", (numbers[0], numbers[1] + numbers[2]) if is_pair else numbers
-            )
+            object.__setattr__(self, "direction", _as_given(numbers, self.direction))
         object.__setattr__(self, "arc", engine.read_number(self.arc, "arc", 0.0, 360.0))
         object.__setattr__(self, "local", flag(self.local, "local"))
 
@@ -85,12 +81,21 @@ def direction(value: Any, name: str, frame: Any) -> Triple:
     return numbers if largest > 1e-50 else (numbers[0] / largest, numbers[1] / largest, numbers[2] / largest)
 
 
+def _as_given(numbers: Triple, given: Any) -> tuple[float, ...]:
+    """Two numbers stay two, since the collider may yet join a world with another plane."""
+    return numbers if len(given) == 3 else (numbers[0], numbers[1] + numbers[2])
+
+
+def in_plane(numbers: tuple[float, ...], place: Path) -> Triple:
+    return engine.read_triple(numbers, "vector", engine.frame_around(place))
+
+
 def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any:
-    """`place` is where the collider is; that decides whether two numbers are a vector, and in which plane."""
+    """`place` is where the collider is; that decides whether two numbers are a vector."""
     if name in ("layer", "mask"):
         return engine.plain_layers(value, name)
     if name == "center":
-        return engine.read_triple(value, name, engine.frame_around(place, planar))
+        return _as_given(engine.read_triple(value, name, engine.frame_around(place, planar)), value)
     if name != "one_way":
         return flag(value, name)
     if not isinstance(value, OneWay):
@@ -99,5 +104,6 @@ def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any
         if not flag(value, name):
             return None
         value = OneWay()
-    way = value.direction and direction(value.direction, "direction", engine.frame_around(place, planar))
-    return way, value.arc, value.local
+    if value.direction is not None:
+        direction(value.direction, "direction", engine.frame_around(place, planar))
+    return value.direction, value.arc, value.local

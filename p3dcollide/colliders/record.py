@@ -141,7 +141,7 @@ def _read(node: PandaNode) -> NodeRecord:
     if set(given) - set(DEFAULTS):
         raise KeyError(min(set(given) - set(DEFAULTS)))
     given["one_way"] = False if given["one_way"] is None else OneWay(*given["one_way"])
-    options = {option: check_option(option, given[option], None, False) for option in DEFAULTS}
+    options = {option: check_option(option, given[option], None, True) for option in DEFAULTS}
     if data is None:
         return NodeRecord(node, kind, make_blueprint(kind, sizes, options))
     data.verify()

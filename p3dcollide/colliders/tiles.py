@@ -1,5 +1,6 @@
 """A 2D grid of solid and one-way tiles."""
 
+import sys
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from operator import index
@@ -35,8 +36,7 @@ def _read_rows(rows: Any) -> dict[str, Any]:
         rows = rows[
             (len(rows) > 0 and not rows[0].strip()) : len(rows) - (len(rows) > 1 and not rows[-1].strip())
         ]
-    if isinstance(rows, np.ndarray) and rows.ndim == 2:
-        _check_extent(*rows.shape)
+    _check_extent(max(engine.count_numbers(rows), 1), 1)
     if isinstance(rows, Sequence | np.ndarray) and np.ndim(rows[:1] if np.iterable(rows) else rows) > 0:
         is_text = all(
             isinstance(row, str) or (np.iterable(row) and all(isinstance(t, str) for t in row))
@@ -45,7 +45,7 @@ def _read_rows(rows: Any) -> dict[str, Any]:
         if is_text:
             if any(len(tile) != 1 for row in rows if not isinstance(row, str) for tile in row):
                 raise ValueError("rows given as lists must have one character for each tile")
-            lines = ["".join(row).rstrip("\r\n") for row in rows]
+            lines = [(row if isinstance(row, str) else "".join(row)).rstrip("\r\n") for row in rows]
             width = max(map(len, lines), default=0)
             _check_extent(len(lines), width)
             text = "".join(line.ljust(width) for line in lines).encode("utf-32-le", "surrogatepass")
@@ -172,9 +172,12 @@ class TileMapCollider(Collider):
 
     @staticmethod
     def _check(tiles: Any, text: Any, tile_size: Any, solid: Any, one_way_tiles: Any) -> dict[str, Any]:
+        tiles = _check_tiles(tiles)
+        if flag(text, "text") and not 0 <= tiles.min() <= tiles.max() <= sys.maxunicode:
+            raise ValueError("rows of text must hold only code points")
         return {
-            "tiles": _check_tiles(tiles),
-            "text": flag(text, "text"),
+            "tiles": tiles,
+            "text": bool(text),
             "tile_size": check_cell(tile_size, "tile_size"),
             "solid": _check_marks(solid, "solid", text, "#"),
             "one_way_tiles": _check_marks(one_way_tiles, "one_way_tiles", text, "-"),

@@ -1,5 +1,5 @@
 # cython: language_level=3, infer_types=True, cdivision=True, cpow=True, embedsignature=False
-# cython: boundscheck=False, wraparound=False, initializedcheck=False, auto_pickle=False
+# cython: wraparound=False, auto_pickle=False
 from cpython.pythread cimport PyThread_get_thread_ident as get_ident
 from libc.math cimport fabs, sqrt
 
@@ -74,6 +74,7 @@ include "scene/arguments.py"
 include "scene/layers.py"
 include "scene/results.py"
 include "scene/links.py"
+include "scene/limits.py"
 include "scene/branch.py"
 include "scene/roster.py"
 include "scene/mirror.py"

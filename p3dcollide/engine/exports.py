@@ -2,9 +2,10 @@
 
 from .geometry.hull import convex_hull
 from .geometry.polygon import triangulate
-from .scene.arguments import read_array, read_number, read_path, read_triple
+from .scene.arguments import count_numbers, read_array, read_number, read_path, read_triple
 from .scene.body_cores import BlockCore, BodyCore, CharacterCore, PushableCore
 from .scene.layers import layers_meet, plain_layers, read_layers
+from .scene.limits import check_graph
 from .scene.links import Link, Record, link_of
 from .scene.mirror import COLLIDER_TAG, keep_in_worlds, tidy_mirrors
 from .scene.pairwise import (
@@ -62,9 +63,11 @@ __all__ = [
     "box_shape",
     "capsule_shape",
     "center_of",
+    "check_graph",
     "circle_shape",
     "contact_between",
     "convex_hull",
+    "count_numbers",
     "cylinder_shape",
     "default_frame",
     "frame_around",

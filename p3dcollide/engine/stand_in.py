@@ -13,8 +13,10 @@ __all__ = [
     "double",
     "exceptval",
     "final",
+    "initializedcheck",
     "inline",
     "nogil",
+    "nonecheck",
 ]
 
 _T = TypeVar("_T")
@@ -48,6 +50,13 @@ nogil = _Unlocked()
 
 def exceptval(*, check: bool) -> Callable[[_T], _T]:
     return _unchanged
+
+
+def nonecheck(is_on: bool, /) -> Callable[[_T], _T]:
+    return _unchanged
+
+
+initializedcheck = nonecheck
 
 
 def declare(kind: object, value: _T, /) -> _T:

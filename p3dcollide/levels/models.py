@@ -27,7 +27,7 @@ def adopt(model: Path, *, visible: bool = False) -> list[Collider]:
     With `visible`, geometry that has none of those gets a mesh collider. Returns the new colliders, so
     adopting a model again returns none. If it raises, the model is unchanged.
     """
-    engine.read_path(model, "model")
+    engine.check_graph(engine.read_path(model, "model"))
     plan = Plan(NodePath(model), flag(visible, "visible"))
     for message in plan.warnings:
         warnings.warn(message, stacklevel=2)

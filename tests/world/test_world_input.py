@@ -1,5 +1,6 @@
 """Bad input to a world, and to the options that all colliders share."""
 
+import pickle
 from math import inf, nan
 
 import pytest
@@ -7,7 +8,7 @@ from panda3d.core import NodePath
 from scene_kit import DT, ball
 
 import p3dcollide as pc
-from p3dcollide import Collider, CollisionWorld, OneWay
+from p3dcollide import CircleCollider, Collider, CollisionWorld, OneWay
 
 BAD_OPTIONS = [
     ("center", (nan, 0, 0), ValueError),
@@ -105,3 +106,18 @@ def test_two_numbers_are_a_vector_in_the_worlds_plane(render, plane, expected):
     collider = ball(render, center=(1, 2), one_way=OneWay((1, 2)))
     assert collider.center == collider.one_way.direction == expected
     assert world.overlap_point((1, 2)) == [collider]
+
+
+@pytest.mark.parametrize(("plane", "expected"), [("xz", (11, 0, 2)), ("xy", (11, 2, 0)), (None, (11, 0, 2))])
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_two_numbers_given_before_joining_a_world_lie_in_its_plane(render, plane, expected, is_stored):
+    disc = CircleCollider(0.5, center=(11, 2), one_way=OneWay((0, -1)))
+    if is_stored:
+        disc = pickle.loads(pickle.dumps(disc))
+    disc.reparent_to(render)
+    world = CollisionWorld(render, plane=plane)
+    assert disc.center == disc.world_center == expected
+    assert world.overlap_point(expected) == [disc]
+    if plane is not None:
+        assert world.raycast((11, 0), (0, 1)).distance == pytest.approx(1.5)
+        assert world.raycast((11, 4), (0, -1)) is None

@@ -9,6 +9,10 @@ if not cython.compiled:
 INF = cython.declare(cython.double, float("inf"))
 # Coordinates and sizes stop here, so that their squares fit a float32 and fourth powers a float64.
 FARTHEST = cython.declare(cython.double, 1e15)
+# In seconds. With the greatest speed, a move in such a step still fits a float32.
+LONGEST_STEP = cython.declare(cython.double, 1e6)
+# A step shorter than this is one of no length: a move divided by it could be infinite.
+SHORTEST_STEP = cython.declare(cython.double, 1e-20)
 # Stands for "no bound" in arithmetic where infinity would give NaN.
 UNBOUNDED = cython.declare(cython.double, 1e30)
 # Below this a squared length has no usable direction.
@@ -49,6 +53,8 @@ RECOVERY_ROUNDS = cython.declare(Int, 6)
 PUSH_ROUNDS = cython.declare(Int, 16)
 # The longest row of bodies that a character or a moved collider shoves; bounds the recursion.
 SHOVE_DEPTH = cython.declare(Int, 100)
+# How often one shove may reach the same body. In a jammed heap the ways to it double with each row.
+SHOVE_REPEATS = cython.declare(Int, 8)
 
 DEFAULT_SKIN = cython.declare(cython.double, 0.005)
 # Shares of a body's skin. It stops half a skin from things, so that rounding never makes it

@@ -6,7 +6,7 @@ if not cython.compiled:
     from math import fabs, sqrt
 
     from ..aliases import Box, Flag, Int, Vec
-    from .tolerances import NEGLIGIBLE, UNBOUNDED
+    from .tolerances import FARTHEST, NEGLIGIBLE, UNBOUNDED
 
 
 ZERO = cython.declare(Vec, (0.0, 0.0, 0.0))
@@ -166,6 +166,14 @@ def highest(a: Vec, b: Vec) -> Vec:
 def magnitude(a: Vec) -> float:
     """A cheap stand-in for length, never under it. NaN in gives NaN out."""
     return fabs(a[0]) + fabs(a[1]) + fabs(a[2])
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def in_range(a: Vec) -> Vec:
+    """Cut back to the coordinate limit."""
+    return highest(lowest(a, splat(FARTHEST)), splat(-FARTHEST))
 
 
 @cython.cfunc

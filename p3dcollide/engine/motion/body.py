@@ -8,8 +8,8 @@ if not cython.compiled:
 
     from ..aliases import Box, Flag, Int, Vec
     from ..geometry.pose import moved_to
-    from ..geometry.tolerances import ANGLE_SLACK, INF
-    from ..geometry.vec import ZERO, add, dot, empty_box, is_zero, merged
+    from ..geometry.tolerances import ANGLE_SLACK, FARTHEST, INF
+    from ..geometry.vec import ZERO, add, dot, empty_box, in_range, is_zero, magnitude, merged, sub
     from ..spatial.item import NO_ITEM, Item
     from ..spatial.mover import Mover
     from ..spatial.space import Space
@@ -67,6 +67,8 @@ class Body(Mover):
     last_velocity: Vec  # all that moved it, over the last tick
     carry: Vec  # what its floor has yet to move it by
     shoved: Vec
+    shoved_in: Int  # the last first shove that reached it, and how often it did
+    shove_count: Int
     pushers: list[Item]
     is_busy: Flag
     turn: Int  # the last tick in which it was put in order
@@ -95,6 +97,7 @@ class Body(Mover):
         self.hits = []
         self.pushers = []
         self.serial = self.hit_count = self.turn = self.group = self.column = 0
+        self.shoved_in = self.shove_count = 0
         self.is_idle = False
         self.crushed_at = -2
 
@@ -116,7 +119,9 @@ class Body(Mover):
     @cython.final
     @cython.cfunc
     def advance(self, offset: Vec) -> None:
-        """Moves it, as part of the way that it has come."""
+        """Moves it, as part of the way that it has come. It stops at the coordinate limit."""
+        if magnitude(add(self.position, offset)) > FARTHEST:
+            offset = sub(in_range(add(self.position, offset)), self.position)
         self.travel = add(self.travel, offset)
         self.relocate(offset)
 

@@ -6,13 +6,14 @@ if not cython.compiled:
     from typing import Optional
 
     from ..aliases import Box, Flag, Int, Vec
-    from ..geometry.tolerances import ANGLE_SLACK, SINGLE_NOISE
+    from ..geometry.tolerances import ANGLE_SLACK, SHORTEST_STEP, SINGLE_NOISE
     from ..geometry.vec import (
         ZERO,
         add,
         along,
         dot,
         grown,
+        in_range,
         is_zero,
         length,
         merged,
@@ -67,7 +68,8 @@ class Stepper:
     @cython.cfunc
     def step(self, dt: float, ticks: Int, span: float) -> None:
         """Advances `ticks` times by `dt`. User code made its moves over `span` seconds."""
-        self.walker.span = span
+        dt = dt if dt >= SHORTEST_STEP else 0.0
+        self.walker.span = span if span >= SHORTEST_STEP else 0.0
         for body in self.bodies:
             self.prepare(body)
         for tick in range(ticks):
@@ -231,8 +233,8 @@ class Stepper:
         motion = times(add(body.velocity, carried if body.support is NO_ITEM else ZERO), dt)
         if body.support is NO_ITEM or self.gravity * body.gravity_scale < 0.0:
             fall = self.gravity * body.gravity_scale * dt
-            motion = along(motion, up, -0.5 * fall * dt)
-            body.velocity = along(body.velocity, up, -fall)
+            motion = in_range(along(motion, up, -0.5 * fall * dt))
+            body.velocity = in_range(along(body.velocity, up, -fall))
         # What has shoved it along its way has done that much of its moving.
         way = unit(body.shoved, ZERO)
         motion = along(motion, way, -max(min(dot(motion, way), length(body.shoved)), 0.0))

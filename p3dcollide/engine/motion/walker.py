@@ -7,7 +7,7 @@ if not cython.compiled:
     from typing import Optional
 
     from ..aliases import Int, Vec
-    from ..geometry.tolerances import SHOVE_DEPTH, SINGLE_NOISE, SLIDE_ROUNDS
+    from ..geometry.tolerances import SHOVE_DEPTH, SHOVE_REPEATS, SINGLE_NOISE, SLIDE_ROUNDS
     from ..geometry.vec import ZERO, add, dot, is_zero, length, neg, same, sub, times, unit, without
     from ..spatial.item import NO_ITEM
     from ..spatial.space import Space
@@ -27,10 +27,11 @@ MOST_STEPS = cython.declare(Int, 1000)
 @cython.cclass
 class Walker(Slider):
     depth: Int  # of shoves within shoves
+    first_shoves: Int  # counts those that are within no other
 
     def __init__(self, space: Space) -> None:
         Slider.__init__(self, space)
-        self.depth = 0
+        self.depth = self.first_shoves = 0
 
     @cython.final
     @cython.cfunc
@@ -188,6 +189,12 @@ class Walker(Slider):
     @cython.final
     @cython.cfunc
     def shove(self, body: Body, push: Vec, shoves: Int) -> None:
+        if self.depth == 0:
+            self.first_shoves += 1
+        body.shove_count = body.shove_count + 1 if body.shoved_in == self.first_shoves else 1
+        body.shoved_in = self.first_shoves
+        if body.shove_count > SHOVE_REPEATS:
+            return
         self.depth += 1
         if not is_zero(body.carry):
             # It is only in the way because its own floor has not moved it yet.
@@ -231,8 +238,12 @@ class Walker(Slider):
         self.sense(body)
         riders = self.riders_of(body)
         self.slide(body, offset, FREELY, NOBODY)
+        # Bodies that overlap can each stand on the other.
+        was_busy = body.is_busy
+        body.is_busy = True
         for rider in riders:
             self.follow(rider)
+        body.is_busy = was_busy
         self.depth -= 1
 
     @cython.final

@@ -14,6 +14,9 @@ if not cython.compiled:
     from ..spatial.shapes import Frame
 
 
+MOST_NUMBERS = 180_000_000  # in any one array: the vertices of the largest mesh
+
+
 @cython.final
 @cython.cclass
 class Bridge:
@@ -180,8 +183,27 @@ def read_triple(value: Any, name: str, frame: Frame) -> tuple[float, float, floa
     return read_vector(value, name, frame.depth)
 
 
+def count_numbers(values: Any) -> Any:
+    """How many an array of these would hold, if its rows are like its first. Nothing is copied."""
+    count: Any = 1
+    for _ in range(64):  # NumPy's most dimensions; a list may hold itself
+        if not isinstance(values, list | tuple | range) or len(values) == 0:
+            break
+        count *= len(values)
+        values = values[0]
+    return count * values.size if isinstance(values, np.ndarray) else count
+
+
+@cython.cfunc
+def check_bulk(values: Any, name: str) -> None:
+    count = count_numbers(values)
+    if count > MOST_NUMBERS:
+        raise ValueError(f"{name} has {count:,} numbers; the limit is {MOST_NUMBERS:,}")
+
+
 def read_array(values: Any, name: str, holes: Flag = False) -> Any:
     """A float64 copy of an array of finite numbers; with `holes`, NaN may stand among them."""
+    check_bulk(values, name)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -228,6 +250,7 @@ def read_sizes(values: Any, name: str, endless: Flag) -> Any:
     """One or several numbers that are not negative."""
     if (type(values) is float or type(values) is int) and 0.0 <= values <= FARTHEST:
         return np.array([values], np.float64)
+    check_bulk(values, name)
     try:
         array = np.atleast_1d(values)
     except ValueError:

@@ -24,6 +24,7 @@ if not cython.compiled:
     from .results import Hit, make_hit
 
 
+@cython.nonecheck(True)
 @cython.cclass
 class BodyCore:
     _world: WorldCore
@@ -206,6 +207,7 @@ class BodyCore:
             self._world._mirror.write_bodies(self._world._mirror.frozen == 0)
 
 
+@cython.nonecheck(True)
 @cython.cclass
 class PushableCore(BodyCore):
     def __init__(self, world: Any, node: Any, skin: Any, is_crate: Flag) -> None:
@@ -275,6 +277,7 @@ class PushableCore(BodyCore):
         return hits
 
 
+@cython.nonecheck(True)
 @cython.cclass
 class CharacterCore(PushableCore):
     def __init__(self, world: Any, node: Any, skin: Any) -> None:
@@ -379,6 +382,7 @@ class CharacterCore(PushableCore):
             return True
 
 
+@cython.nonecheck(True)
 @cython.cclass
 class BlockCore(BodyCore):
     _block: Block

@@ -12,6 +12,7 @@ if not cython.compiled:
     from ..motion.body import Body
     from ..spatial.item import Group
     from .arguments import BRIDGE
+    from .limits import MOST_LEVELS, MOST_PATHS, graph_extent, too_deep, too_many_paths
     from .links import Entry
 
 
@@ -48,6 +49,7 @@ class Branch(Group):
     path: Any
     node: Any
     key: Any
+    level: Int  # 0 at the root
 
     # Panda3D makes a node a new bounding volume whenever anything at or beneath it changes. Holding the
     # last one keeps its address taken, so comparing with it says whether anything did.
@@ -67,11 +69,14 @@ class Branch(Group):
     is_polled: Flag
     is_restless: Flag  # it moved last time, so asking whether it has is wasted
     is_warned: Flag
+    is_cut_off: Flag  # what is beneath it is past a limit, and is not followed
+    is_reported: Flag
     absorbed_at: Int
 
     def __init__(self, parent: Optional["Branch"], path: Any, node: Any) -> None:
         Group.__init__(self, parent)
         self.parent = parent
+        self.level = 0 if parent is None else parent.level + 1
         self.path = path
         self.node = node
         self.key = path.get_key()
@@ -83,13 +88,13 @@ class Branch(Group):
         self.stored_position = ZERO
         self.colliders = self.absorbed_at = self.edits = 0
         self.is_forced = self.is_rearranged = True
-        self.is_polled = self.is_restless = self.is_warned = False
+        self.is_polled = self.is_restless = self.is_warned = self.is_cut_off = self.is_reported = False
 
     @cython.cfunc
     @cython.inline
     def take_changes(self) -> Flag:
         """Whether anything at or beneath it has changed since this was last asked."""
-        if self.children:
+        if self.children or self.is_cut_off:
             return self.take_bounds()
         # For a childless node the count of edits says as much, sooner, and shows effects too.
         count = node_edits(self.node)
@@ -143,6 +148,15 @@ class Branch(Group):
             and self.path.get_parent() == self.parent.path
             and same_pose(BRIDGE.pose(path_matrix(self.path)), moved_to(self.local, self.stored_position))
         )
+
+    @cython.cfunc
+    def excess(self, paths: Int) -> Any:
+        """The error if what is beneath it is too much to add to a mirror of so many paths; or None."""
+        if self.level == MOST_LEVELS:
+            return too_deep(self.node)
+        if self.node.get_num_parents() > 1 and paths + graph_extent(self.node)[0] > MOST_PATHS:
+            return too_many_paths(self.node)
+        return None
 
     @cython.cfunc
     def count(self, change: Int) -> None:

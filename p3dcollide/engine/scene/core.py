@@ -8,7 +8,7 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int
     from ..geometry.pose import is_usable
-    from ..geometry.tolerances import INF
+    from ..geometry.tolerances import INF, LONGEST_STEP
     from ..motion.body import body_of
     from ..motion.stepper import Stepper
     from ..spatial.item import Item
@@ -27,6 +27,7 @@ if not cython.compiled:
     from .turnstile import Turnstile
 
 
+@cython.nonecheck(True)
 @cython.cclass
 class WorldCore:
     _space: Space
@@ -88,7 +89,7 @@ class WorldCore:
     @cython.inline
     def _check_open(self) -> None:
         if not self._is_open:
-            raise RuntimeError("this CollisionWorld has been destroyed")
+            raise RuntimeError("this CollisionWorld has been destroyed, or its __init__ was never called")
 
     def _has_moves_to_pass_on(self) -> bool:
         """Whether user code has moved anything that might carry or push a body."""
@@ -100,6 +101,8 @@ class WorldCore:
         self._check_open()
 
     def _advance(self, dt: float, ticks: Int, span: float) -> None:
+        if dt > LONGEST_STEP:
+            raise ValueError(f"dt must be at most {LONGEST_STEP:g}, but is {dt:g}")
         self._turnstile.enter()
         try:
             self._check_open()

@@ -17,6 +17,7 @@ if not cython.compiled:
     from ..motion.stepper import Stepper
     from .arguments import BRIDGE
     from .branch import HAS_EFFECTS, Branch, has_moving_effect, node_child_count, node_fancy_bits, path_matrix
+    from .limits import MOST_LEVELS
     from .roster import Roster
 
 if not cython.compiled and TYPE_CHECKING:
@@ -154,17 +155,30 @@ class Mirror:
 
     @cython.cfunc
     def visit_children(self, branch: Branch, is_changed: Flag, moved: Flag) -> None:
-        if is_changed and (branch.children or node_child_count(branch.node)):
+        if is_changed and (branch.children or (node_child_count(branch.node) and self.may_enter(branch))):
             nodes = branch.children_now()
+            last: Int = len(branch.children) - 1
+            is_other: Flag = nodes is not branch.child_nodes and nodes != branch.child_nodes
             # A node that is attached again goes last, so that is where a new instance can hide.
-            if (nodes is not branch.child_nodes and nodes != branch.child_nodes) or branch.children[
-                len(nodes) - 1
-            ].is_astray():
+            if is_other or (last >= 0 and branch.children[last].is_astray()):
                 self.match_children(branch, nodes)
         elif branch.child_nodes is None:
             branch.child_nodes = ()
         for child in branch.children:
             self.visit(child, moved)
+
+    @cython.cfunc
+    def may_enter(self, branch: Branch) -> Flag:
+        """Tells once of a branch that is past a limit, unless it is only deep and has no collider."""
+        error = branch.excess(len(self.branches))
+        branch.is_cut_off = error is not None
+        is_lost: Flag = branch.is_cut_off
+        if branch.level == MOST_LEVELS:
+            is_lost = not branch.path.find(f"**/={COLLIDER_TAG}").is_empty()
+        if is_lost and not branch.is_reported:
+            self.errors.append(error)
+        branch.is_reported = is_lost
+        return not branch.is_cut_off
 
     @cython.cfunc
     def update_pose(self, branch: Branch, is_changed: Flag, is_first: Flag) -> Flag:

@@ -122,9 +122,9 @@ def nearest_point(link: Link, point: Any) -> Any:
 
 
 def center_of(link: Link) -> Any:
-    return as_point(
-        map_point(pose_within(link.path, setting_of(link, link).root), link.record.settings.center)
-    )
+    setting = setting_of(link, link)
+    center = link.record.settings.center_in(setting.frame)
+    return as_point(map_point(pose_within(link.path, setting.root), center))
 
 
 def frame_around(path: Any, planar: Flag = True) -> Frame:

@@ -35,6 +35,7 @@ if not cython.compiled:
     from .results import Contact, Hit, Hits, make_contact, make_hit
 
 
+@cython.nonecheck(True)
 @cython.cclass
 class WorldQueries(WorldCore):
     _marks: Int
@@ -354,7 +355,9 @@ class WorldQueries(WorldCore):
         depth = self._depth()
         if not isinstance(end, NodePath):
             return read_flat(end, name, depth)
-        center = link_of(end, name).record.settings.center if hasattr(end, "_link") else ZERO
+        center = (
+            link_of(end, name).record.settings.center_in(self._space.frame) if hasattr(end, "_link") else ZERO
+        )
         point = map_point(pose_within(NodePath(read_path(end, name)), self._mirror.root), center)
         return read_flat(point, name, depth)
 

@@ -124,6 +124,8 @@ class Blocked(Meeting):
 
 
 @cython.final
+@cython.nonecheck(True)
+@cython.initializedcheck(True)
 @cython.cclass
 class Hits:
     """The answers to a batch of queries, one row each."""

@@ -157,7 +157,7 @@ class Roster:
         if not same(pose[3], item.node_pose[3]):
             self.note_move(item, pose)
         item.node_pose = pose
-        item.put_convex(self.space.frame.flat(map_point(pose, item.settings.center)))
+        item.put_convex(self.space.frame.flat(map_point(pose, item.center)))
         self.space.update(item)
 
     @cython.cfunc

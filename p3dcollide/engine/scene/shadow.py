@@ -251,6 +251,9 @@ class Shadow:
         branch = twin.branch
         if not twin.children and not node_child_count(branch.node):
             return
+        error = None if twin.children else branch.excess(len(self.solid_twins))
+        if error is not None:
+            raise error
         nodes = branch.node.get_children()
         if twin.get_choice is not None:
             twin.choice = twin.get_choice()

@@ -163,7 +163,7 @@ class Builder:
         axis = longest_axis(box_extent(spread))
         low = component(spread[0], axis)
         width = component(spread[1], axis) - low
-        if width < NEGLIGIBLE or depth > DEEP:
+        if not NEGLIGIBLE < width < INF or depth > DEEP:
             return (start + end) >> 1
         cut = low + width * (0.5 if end - start <= FEW else self.best_cut(start, end, axis, low, width))
         left = start
@@ -171,7 +171,7 @@ class Builder:
         while True:
             while left <= right and self.center(left, axis) < cut:
                 left += 1
-            while left <= right and self.center(right, axis) >= cut:
+            while left <= right and not self.center(right, axis) < cut:
                 right -= 1
             if left > right:
                 return left if start < left < end else (start + end) >> 1
@@ -190,7 +190,8 @@ class Builder:
             self.set_bin(index, empty_box())
         scale = BINS * (1.0 - SINGLE_NOISE) / width
         for index in range(start, end):
-            which: Int = int((self.center(index, axis) - low) * scale)
+            place = (self.center(index, axis) - low) * scale
+            which: Int = int(place if 0.0 < place < BINS else 0.0)
             self.tallies[which] += 1
             self.set_bin(which, merged(self.bin(which), self.box(index)))
         box = empty_box()

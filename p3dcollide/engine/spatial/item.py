@@ -17,7 +17,7 @@ if not cython.compiled:
         moved_to,
         same_axes,
     )
-    from ..geometry.vec import ZERO, add, box_around, box_center, box_extent, dot, sub, unit
+    from ..geometry.vec import ZERO, add, along, box_around, box_center, box_extent, dot, sub, unit
     from .placement import Placement
     from .settings import EVERY_LAYER, Layers, Settings
     from .shapes import Frame, Shape, sphere_shape
@@ -49,6 +49,7 @@ class Item(Placement):
     mover: Optional["Mover"]
     serial: Int  # the order of arrival, which is also the order of events
     node_pose: Pose
+    center: Vec
     one_way_direction: Vec
 
     leaf: Int  # its number in the space, or -1 while it is left out
@@ -73,7 +74,7 @@ class Item(Placement):
         self.handle = self.link = self.group = self.mover = None
         self.serial = serial
         self.node_pose = self.before = IDENTITY
-        self.one_way_direction = self.drift = ZERO
+        self.center = self.one_way_direction = self.drift = ZERO
         self.leaf = -1
         self.pairs = []
         self.changed_at = self.paired_at = self.routed_at = 0
@@ -84,9 +85,12 @@ class Item(Placement):
     def place(self, node_pose: Pose, frame: Frame) -> None:
         settings = self.settings
         self.node_pose = node_pose
-        self.put(moved_to(node_pose, map_point(node_pose, settings.center)), frame)
+        self.center = settings.center_in(frame)
+        self.put(moved_to(node_pose, map_point(node_pose, self.center)), frame)
         if settings.is_one_way or self.source is not None:
-            direction = unit(settings.one_way_direction, frame.planar_up)
+            direction = unit(
+                along(settings.one_way_direction, frame.planar_up, settings.one_way_rise), frame.planar_up
+            )
             if settings.one_way_is_local:
                 direction = map_normal(node_pose, direction)
             self.one_way_direction = unit(frame.flat(direction), frame.planar_up)
@@ -121,9 +125,7 @@ class Item(Placement):
     def center_displacement(self) -> Vec:
         if not self.is_displaced:
             return ZERO
-        return sub(
-            map_point(self.node_pose, self.settings.center), map_point(self.before, self.settings.center)
-        )
+        return sub(map_point(self.node_pose, self.center), map_point(self.before, self.center))
 
     @cython.cfunc
     @cython.exceptval(check=False)

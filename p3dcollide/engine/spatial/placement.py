@@ -181,6 +181,7 @@ class Facets:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.nonecheck(False)  # Cython cannot check these calls without the interpreter lock
     @cython.exceptval(check=False)
     def next_facet(self, source: Source, limit: float) -> Flag:
         while True:

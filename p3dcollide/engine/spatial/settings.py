@@ -9,7 +9,8 @@ if not cython.compiled:
 
     from ..aliases import Bits, Flag, Vec
     from ..geometry.tolerances import ANGLE_SLACK
-    from .shapes import Shape
+    from ..geometry.vec import along
+    from .shapes import Frame, Shape
 
 
 @cython.final
@@ -37,6 +38,7 @@ class Layers:
 class Settings:
     shape: Shape
     center: Vec
+    center_rise: float  # the second of two numbers, which goes along whichever axis the world has for it
     layer: Layers
     mask: Layers
     is_trigger: Flag
@@ -44,6 +46,7 @@ class Settings:
     is_enabled: Flag
     is_one_way: Flag
     one_way_direction: Vec  # zero means up
+    one_way_rise: float
     one_way_is_local: Flag
     one_way_cosine: float
 
@@ -51,14 +54,24 @@ class Settings:
         self.shape = shape
         self.layer = layer
         self.mask = mask
-        self.center = options["center"]
+        self.center, self.center_rise = split_rise(options["center"])
         self.is_trigger = options["trigger"]
         self.is_continuous = options["continuous"]
         self.is_enabled = options["enabled"]
         self.is_one_way = options["one_way"] is not None
         direction, arc, self.one_way_is_local = options["one_way"] or (None, DEFAULT_ARC, True)
-        self.one_way_direction = direction or (0.0, 0.0, 0.0)
+        self.one_way_direction, self.one_way_rise = split_rise(direction or (0.0, 0.0, 0.0))
         self.one_way_cosine = -2.0 if arc >= 360.0 else cos(radians(arc / 2.0) + 10.0 * ANGLE_SLACK)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def center_in(self, frame: Frame) -> Vec:
+        return along(self.center, frame.planar_up, self.center_rise)
+
+
+def split_rise(numbers: Any) -> Any:
+    return (numbers, 0.0) if len(numbers) == 3 else ((numbers[0], 0.0, 0.0), numbers[1])
 
 
 DEFAULT_ARC = 170.0
