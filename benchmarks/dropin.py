@@ -20,6 +20,14 @@ CORNERS = (-120, -65, 5), (45, 25, 5)
 EYE = 9  # over the character's feet
 
 
+def level_file() -> Path:
+    return Path(os.environ.get(DATA, ""), LEVEL)
+
+
+def level_lacking() -> str:
+    return "" if DATA in os.environ and level_file().is_file() else f"{DATA} names no folder with {LEVEL}"
+
+
 def load_level(file: Path) -> Any:
     page = core.load_prc_file_data("", "notify-level-gobj fatal")  # its textures are not needed
     node = core.Loader.get_global_ptr().load_sync(core.Filename.from_os_specific(str(file)))
@@ -52,7 +60,7 @@ def ground_ray(system: Any, file: Path, count: int, walking: bool) -> Trial:
 
 
 def rows(size: Sizer) -> Iterator[Row]:
-    file = Path(os.environ.get(DATA, ""), LEVEL)
+    file = level_file()
     for name, title, walking in [
         ("dropin/ray", "Drop-in traverser, a ray into a 33,000-polygon level", False),
         ("dropin/walking", "The same, from a character that moves each frame", True),
@@ -64,5 +72,5 @@ def rows(size: Sizer) -> Iterator[Row]:
             partial(make, dropin),
             [Peer("built-in", partial(make, core), 20)],
             within(2e-3),
-            lacking="" if DATA in os.environ and file.is_file() else f"{DATA} names no folder with {LEVEL}",
+            lacking=level_lacking(),
         )

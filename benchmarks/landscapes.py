@@ -10,10 +10,12 @@ import numpy as np
 
 import p3dcollide as p3
 
+from .dropin import level_file, load_level
 from .scenes import DT, Array, Path, cloud, grid, points, terrain, unit
 from .stages import our_world
 
 SPOTS = 256
+LEVEL_TRIANGLES = 33_000
 CORNERS = unit(np.random.default_rng(8).normal(size=(24, 3))) / 2
 SOLIDS: list[Callable[..., p3.Collider]] = [
     p3.SphereCollider,
@@ -97,6 +99,20 @@ def mesh(count: int) -> Landscape:
     ground = terrain(count)
     vertices = ground.vertices * np.array([sqrt(count) / 140, sqrt(count) / 140, 1])
     return around(p3.MeshCollider(vertices, ground.triangles), vertices)
+
+
+def levels(count: int) -> Landscape:
+    """Copies of the real level side by side, with about this many triangles in all, and at least one."""
+    model = load_level(level_file())
+    vertices = np.concatenate([collider.vertices for collider in p3.adopt(model)])  # type: ignore[attr-defined]
+    world = our_world()
+    places = grid(ceil(count / LEVEL_TRIANGLES), 200)
+    for place in points(places):
+        model.copy_to(world.root).set_pos(place)
+    world.step(DT)
+    random = np.random.default_rng(17)
+    spots = random.choice(vertices, SPOTS) + random.choice(places, SPOTS) + np.array([0, 0, 0.3])
+    return Landscape(world, p3.Collider.find_all(world.root), spots)
 
 
 def slivers(count: int) -> Landscape:

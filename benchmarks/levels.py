@@ -1,7 +1,6 @@
 """Adopting the level of Panda3D's Roaming Ralph sample, beside loading it."""
 
 import gc
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -12,7 +11,7 @@ from panda3d.core import BamCache, ModelPool, NodePath
 
 from p3dcollide import CollisionWorld, adopt
 
-from .dropin import DATA, LEVEL, load_level
+from .dropin import level_file, level_lacking, load_level
 from .harness import Peer, Row, Sizer, Trial, within
 
 
@@ -75,7 +74,7 @@ def loading_bam(file: Path) -> Trial:
 
 
 def rows(size: Sizer) -> Iterator[Row]:
-    file = Path(os.environ.get(DATA, ""), LEVEL)
+    file = level_file()
     yield Row(
         "adopt",
         "`adopt` on a 33,000-polygon level, to the first query",
@@ -85,5 +84,5 @@ def rows(size: Sizer) -> Iterator[Row]:
             Peer("loading as bam", partial(loading_bam, file)),
         ],
         within(0),
-        lacking="" if DATA in os.environ and file.is_file() else f"{DATA} names no folder with {LEVEL}",
+        lacking=level_lacking(),
     )

@@ -5,14 +5,14 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from panda3d.core import Filename, PNMFileTypeRegistry, PNMImage
+# Only this launcher borrows the viewer's window; a game would call ShowBase().
+from p3dcollide.debug.window import check_screenshot_file, open_window, save_screenshot
 
 from .gallery import Gallery
 from .platformer import Platformer
 from .playground import Playground
 from .spheres import Spheres
 from .swarm import Swarm
-from .window import open_window
 
 SAMPLES: dict[str, type[Platformer | Spheres | Playground | Gallery | Swarm]] = {
     "platformer": Platformer,
@@ -36,11 +36,11 @@ def parse_arguments() -> argparse.Namespace:
     options = parser.parse_args()
     if options.frames is not None and options.frames < 1:
         parser.error(f"--frames must be at least 1, not {options.frames}")
-    if file := options.screenshot:
-        if not PNMFileTypeRegistry.get_global_ptr().get_type_from_extension(file.suffix[1:]):
-            parser.error(f"--screenshot must end in an image type such as .png, not {file.name!r}")
-        if not file.parent.is_dir():
-            parser.error(f"--screenshot: there is no folder {file.parent}")
+    if options.screenshot:
+        try:
+            check_screenshot_file(options.screenshot)
+        except ValueError as error:
+            parser.error(str(error))
         options.frames = options.frames or DEFAULT_FRAMES
     return options
 
@@ -80,11 +80,7 @@ def main() -> None:
     print(f"Played {options.frames} frames of {options.name}.")
     if options.screenshot:
         window.active = True
-        base.graphics_engine.render_frame()
-        image = PNMImage()
-        window.get_screenshot(image)
-        image.remove_alpha()  # the software renderer leaves its lines transparent
-        if not image.write(Filename.from_os_specific(str(options.screenshot.absolute()))):
+        if not save_screenshot(base, options.screenshot):
             sys.exit(f"Could not write {options.screenshot}.")
         print(f"Saved {options.screenshot}.")
 

@@ -153,8 +153,8 @@ def watch_swarm(sample):
 
 
 def main(name, frames, script, draw, mouse, visits, aspect):
+    from p3dcollide.debug.window import open_window
     from samples.__main__ import SAMPLES
-    from samples.window import open_window
 
     base = open_window(name, offscreen=True, software=True)
     base.win.active = draw
