@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 TASK_SORT = 30  # where ShowBase runs its own collisions: after input, game tasks and intervals
 LONGEST_SUBSTEP = 1 / 50
 LONGEST_FRAME = 0.25  # after a stall, the time beyond this is dropped
-SINGLE_STEP = 1 / 60
+STEP_ONCE_DT = 1 / 60
 
 
 class CollisionWorld(engine.WorldQueries):
@@ -126,7 +126,7 @@ class CollisionWorld(engine.WorldQueries):
         """Pauses, and takes one step: of the task's `fixed_dt`, or else of 1/60 s."""
         self._require_open()
         self._is_paused = True
-        dt = self._fixed_dt or SINGLE_STEP
+        dt = self._fixed_dt or STEP_ONCE_DT
         self._step(dt, 1, self._take_span() or dt)
 
     def stop(self) -> None:

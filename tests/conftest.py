@@ -3,7 +3,8 @@ import warnings
 from pathlib import Path
 
 import pytest
-from panda3d.core import load_prc_file_data, unload_prc_file
+from direct.task.TaskManagerGlobal import taskMgr
+from panda3d.core import ClockObject, load_prc_file_data, unload_prc_file
 
 load_prc_file_data("tests", "audio-library-name null\nnotify-level-device fatal\nmodel-cache-dir")
 
@@ -48,3 +49,19 @@ def y_up():
     page = load_prc_file_data("y-up", "coordinate-system y-up-left")
     yield
     unload_prc_file(page)
+
+
+@pytest.fixture
+def frame():
+    """Runs one frame of a given length."""
+    clock = ClockObject.get_global_clock()
+    mode = clock.mode
+    clock.mode = ClockObject.M_non_real_time
+
+    def run(seconds):
+        clock.dt = seconds
+        clock.tick()
+        taskMgr.mgr.poll()
+
+    yield run
+    clock.mode = mode

@@ -1,6 +1,5 @@
 import pytest
-from direct.task.TaskManagerGlobal import taskMgr
-from panda3d.core import ClockObject, NodePath
+from panda3d.core import NodePath
 
 import p3dcollide as pc
 
@@ -12,22 +11,6 @@ def world():
     world = pc.CollisionWorld(NodePath("render"))
     yield world
     world.destroy()
-
-
-@pytest.fixture
-def frame():
-    """Runs one frame of a given length."""
-    clock = ClockObject.get_global_clock()
-    mode = clock.mode
-    clock.mode = ClockObject.M_non_real_time
-
-    def run(seconds):
-        clock.dt = seconds
-        clock.tick()
-        taskMgr.mgr.poll()
-
-    yield run
-    clock.mode = mode
 
 
 @pytest.fixture

@@ -1,25 +1,8 @@
 import pytest
 from direct.task.TaskManagerGlobal import taskMgr
-from panda3d.core import ClockObject
 from scene_kit import ball
 
 import p3dcollide as pc
-
-
-@pytest.fixture
-def frame():
-    """Runs one frame of a given length."""
-    clock = ClockObject.get_global_clock()
-    mode = clock.mode
-    clock.mode = ClockObject.M_non_real_time
-
-    def run(seconds):
-        clock.dt = seconds
-        clock.tick()
-        taskMgr.mgr.poll()
-
-    yield run
-    clock.mode = mode
 
 
 @pytest.fixture
