@@ -7,9 +7,12 @@ from pathlib import Path
 def checksum() -> int | None:
     """Sum up the engine's source files, or give None where they are not shipped (a frozen game)."""
     folder = Path(__file__).parent
-    if not (folder / "_compiled.pyx").is_file():
+    main = folder / "_compiled.pyx"
+    # Editors and macOS leave hidden files beside the real ones.
+    included = sorted(folder.glob("*/[!.]*.py"), key=Path.as_posix)
+    if not (included and main.is_file()):
         return None
     total = 0
-    for path in [folder / "_compiled.pyx", *sorted(folder.glob("*/*.py"), key=Path.as_posix)]:
-        total = zlib.crc32(path.read_bytes(), total)
+    for path in [main, *included]:
+        total = zlib.crc32(path.read_bytes().replace(b"\r\n", b"\n"), total)  # Git may change line ends
     return total
