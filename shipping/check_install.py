@@ -87,6 +87,10 @@ def take_screenshot(folder: Path, *command: str | Path) -> None:
         sys.exit(f"{command[0]} saved no picture.")
 
 
+def with_windows_line_ends(file: Path) -> None:
+    file.write_text(file.read_text(encoding="utf-8"), encoding="utf-8", newline="\r\n")
+
+
 def check_install(folder: Path, requirement: str | Path) -> None:
     programs = new_venv(folder, requirement)
     readme = (PROJECT / "README.md").read_text(encoding="utf-8")
@@ -94,6 +98,13 @@ def check_install(folder: Path, requirement: str | Path) -> None:
     program = f"import p3dcollide\nassert p3dcollide.COMPILED\n{example}"
     run(folder, programs / "python", "-W", "error", "-c", program)
     take_screenshot(folder, programs / "p3dcollide", "view", LEVEL)
+
+    # Neither Windows line ends nor missing .py files may make the extension look stale.
+    (engine,) = folder.glob("[Ll]ib/**/p3dcollide/engine")
+    for change in (with_windows_line_ends, Path.unlink):
+        for source in engine.glob("*/*.py"):
+            change(source)
+        run(folder, programs / "python", "-W", "error", "-c", program)
 
 
 def check_frozen(work: Path) -> None:

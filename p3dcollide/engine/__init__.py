@@ -13,10 +13,14 @@ import weakref  # noqa: F401
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import numpy  # noqa: F401
+import numpy
 import panda3d.core  # noqa: F401
 
 from . import sources, stand_in
+
+if TYPE_CHECKING:
+    # Also for build_apps, which reads imports that never run. NumPy's own extension needs this one.
+    import numpy._core._exceptions  # noqa: F401
 
 
 def _reason_to_interpret() -> str | None:
