@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-LEVEL = PROJECT / "tests/world/fixtures/version-1.bam"
+LEVEL = PROJECT / "models/ball.egg"
 BUILD_PRODUCTS = (".c", ".o", ".so", ".pyd", ".pyc", ".whl")
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "P3DCOLLIDE_UNCOMPILED")
