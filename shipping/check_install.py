@@ -82,6 +82,7 @@ def build_sdist(work: Path) -> Path:
 
 def take_screenshot(folder: Path, *command: str | Path) -> None:
     picture = folder / "shot.png"
+    picture.unlink(missing_ok=True)
     run(folder, *command, "--screenshot", picture)
     if not (picture.is_file() and picture.read_bytes().startswith(b"\x89PNG")):
         sys.exit(f"{command[0]} saved no picture.")
@@ -117,7 +118,8 @@ def check_frozen(work: Path) -> None:
     shutil.copy(wheel, game / "wheels")
     run(game, new_venv(work / "freezer", wheel, "setuptools") / "python", "setup.py", "build_apps")
     (program,) = game.glob("build/*/play")
-    take_screenshot(work, program, "spheres", "--frames", "30")
+    for name in ("spheres", "platformer"):
+        take_screenshot(work, program, name, "--frames", "30")
 
 
 CHECKS: dict[str, Callable[[Path], None]] = {
