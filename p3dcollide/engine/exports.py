@@ -3,7 +3,8 @@
 from .geometry.hull import convex_hull
 from .geometry.polygon import triangulate
 from .scene.arguments import count_numbers, read_array, read_number, read_path, read_triple
-from .scene.body_cores import BlockCore, BodyCore, CharacterCore, PushableCore
+from .scene.block_core import BlockCore
+from .scene.body_cores import BodyCore, CharacterCore, PushableCore
 from .scene.layers import layers_meet, plain_layers, read_layers
 from .scene.limits import check_graph
 from .scene.links import Link, Record, link_of

@@ -46,14 +46,14 @@ class Plan:
         self.claimed: set[Path] = set()  # geometry that an object's collider stands for
         self.unclaimed: dict[Path, dict[str, list[Path]]] = {}  # by parent and name
         self.own_geometry = cache(own_geometry)  # each of many siblings asks about their parent
+        self.wanted: set[Path] = set()  # art that gets a collider even without `visible`
         self.served: set[str] = set()  # names of art that has Unreal-style colliders
         self.bare: list[tuple[Path, dict[str, Any]]] = []
         self.done: set[Any] = set()
         pending: list[tuple[Path, dict[str, Any], bool]] = [(model, {}, True)]
         while pending:
             pending += reversed(list(self._visit(*pending.pop())))
-        if visible:
-            self._add_bare_geometry()
+        self._add_bare_geometry(visible)
 
     def _visit(
         self, path: Path, inherited: dict[str, Any], is_bare: bool
@@ -78,7 +78,10 @@ class Plan:
                     self.claimed.update(_geometry_for(path))
                 self.served |= served_by(node.name)
             elif path not in self.claimed:
-                self._add_object(path, _request_of(path, tags, own), options)
+                request = _request_of(path, tags, own)
+                self._add_object(path, request, options)
+                if request is None and (own.get("trigger") or own.get("one_way")):
+                    self._want_art(path)
         is_bare = is_bare and not (
             (node.is_overall_hidden() and path != self.model)
             or tags.get("collider", "").strip().lower() == "none"
@@ -153,8 +156,16 @@ class Plan:
         colliders = [] if has_body else [fit(request.shape, geometry, place, {"name": place.name} | options)]
         self.additions.append((place, colliders))
 
-    def _add_bare_geometry(self) -> None:
+    def _want_art(self, group: Path) -> None:
+        """A trigger or one-way group with nothing but art beneath it means that art."""
+        beneath = [path for path in group.find_all_matches("**") if path != group]
+        if not any(map(_speaks_for_itself, beneath)):
+            self.wanted.update(beneath)
+
+    def _add_bare_geometry(self, visible: bool) -> None:
         for path, options in self.bare:
+            if not visible and path not in self.wanted:
+                continue
             # Objects may share one mesh, so a collider goes on the object where there is one.
             place = self._object_of(path)
             if path in self.claimed or {path.name.lower(), place.name.lower()} & self.served:

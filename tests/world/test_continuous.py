@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 from scene_kit import DT, at, ball, listen, stepped
 
@@ -131,3 +133,73 @@ def test_a_teleported_platform_carries_nothing(render, world, is_teleported):
         world.teleported(platform)
     world.step(DT)
     assert crate.position.x == pytest.approx(0 if is_teleported else 2)
+
+
+def shoot(world, bullet, start, end):
+    bullet.set_x(start)
+    world.teleported(bullet)
+    bullet.set_x(end)
+
+
+@pytest.mark.parametrize("places", list(permutations([5, 9, 13])))
+@pytest.mark.parametrize("end", [13, 40])
+def test_a_bullet_meets_things_in_the_order_of_its_path(render, world, places, end):
+    for x in places:
+        ball(render, str(x), x)
+    pc.BoxCollider((12, 9, 9), center=(13, 0, 0), parent=render, name="zone", trigger=True, mask=0)
+    bullet = ball(render, "bullet", continuous=True, trigger=True)
+    log = listen([], bullet)
+    shoot(world, bullet, 0, end)
+    assert stepped(world, log) == [f"enter bullet {name}" for name in ("5", "zone", "9", "13")]
+
+
+def test_a_bullet_gets_the_first_face_of_a_mesh_that_it_passes(render, world):
+    """The slanting face's box comes first, and the face itself second."""
+    corners = [(2, -1, -9), (2, 1, -9), (18, 0, 9), (6, -1, -1), (6, 1, -1), (6, 0, 1)]
+    pc.MeshCollider(corners, [(0, 1, 2), (3, 4, 5)], parent=render)
+    bullet = ball(render, continuous=True, trigger=True)
+    shoot(world, bullet, 0, 40)
+    world.step(DT)
+    assert bullet.contacts[0].point.x == pytest.approx(6)
+
+
+PARKINGS = {
+    "stash": (lambda bullet: bullet.stash(), lambda bullet, root: bullet.unstash()),
+    "detach": (lambda bullet: bullet.detach_node(), lambda bullet, root: bullet.reparent_to(root)),
+    "disable": (
+        lambda bullet: setattr(bullet, "enabled", False),
+        lambda bullet, root: setattr(bullet, "enabled", True),
+    ),
+    "nothing": (lambda bullet: None, lambda bullet, root: None),
+}
+
+
+@pytest.mark.parametrize(("park", "wake"), PARKINGS.values(), ids=PARKINGS)
+@pytest.mark.parametrize("wakes_first", [False, True])
+@pytest.mark.parametrize("rest", [0, 2])
+@pytest.mark.parametrize("end", [10, 40])
+def test_each_shot_of_a_pooled_bullet_enters_and_exits(render, world, park, wake, wakes_first, rest, end):
+    ball(render, "target", 10)
+    bullet = ball(render, "bullet", continuous=True, trigger=True)
+    log = listen([], bullet)
+    bullet.on_enter(lambda contact: park(bullet))
+    for _ in range(3):
+        if wakes_first:
+            wake(bullet, render)
+        shoot(world, bullet, 0, end)
+        wake(bullet, render)
+        for _ in range(1 + rest):
+            world.step(DT)
+    world.destroy()
+    assert log == ["enter bullet target", "exit bullet target"] * 3
+
+
+@pytest.mark.parametrize(("park", "wake"), list(PARKINGS.values())[:3], ids=list(PARKINGS)[:3])
+def test_what_its_callback_parks_enters_anew_in_the_same_place(render, world, park, wake):
+    ball(render, "target")
+    coin = ball(render, "coin")
+    log = listen([], coin)
+    coin.on_enter(lambda contact: park(coin))
+    world.step(DT)
+    wake(coin, render)
+    assert stepped(world, log) == ["exit coin target", "enter coin target"]

@@ -10,14 +10,12 @@ if not cython.compiled:
     from typing import Any, Optional
 
     from ..aliases import Flag, Int
-    from ..geometry.buffers import Points
     from ..geometry.pose import compose, is_usable, moved_to
     from ..geometry.tolerances import ANGLE_SLACK, DEFAULT_SKIN
     from ..geometry.vec import ZERO, along, dot, is_zero, sub, without
-    from ..motion.block import Block
     from ..motion.body import Body
     from ..spatial.item import NO_ITEM
-    from .arguments import as_vector, read_flat, read_number, read_path, read_rows, read_vector
+    from .arguments import as_vector, read_flat, read_number, read_path, read_vector
     from .branch import Branch, pose_within
     from .core import WorldCore
     from .links import link_of
@@ -71,6 +69,11 @@ class BodyCore:
             above = above.parent
         if self._count_parts(branch) == 0:
             raise ValueError(f"node {name!r} must be a convex collider or have one beneath it")
+        above = branch
+        while above.body is None and above.parent is not None:
+            above = above.parent
+        if above.body is not None and self._count_parts(above) == self._count_parts(branch):
+            raise ValueError(f"node {name!r} holds all the colliders of {above.body.link!r}")
         if not is_usable(branch.world):
             raise ValueError(f"the transform of node {name!r} is not finite")
         roster = mirror.roster
@@ -177,6 +180,10 @@ class BodyCore:
         self._catch_up(False)
         position = self._body.position
         return LPoint3d(position[0], position[1], position[2])
+
+    @position.setter
+    def position(self, value: Any) -> None:
+        raise AttributeError("position cannot be set; call teleport(position)")
 
     @property
     def velocity(self) -> LVector3f:
@@ -380,55 +387,3 @@ class CharacterCore(PushableCore):
                 if best.value < -self._body.slack and best.item.handle is not collider:
                     return False
             return True
-
-
-@cython.nonecheck(True)
-@cython.cclass
-class BlockCore(BodyCore):
-    _block: Block
-
-    def __init__(self, world: Any, node: Any) -> None:
-        BodyCore.__init__(self, world, node)
-        self._block = Block(self._world._space)
-        self._body = self._block
-
-    def _configure(self, by_rays: Flag, rays: Int, ray_distance: float, when_blocked: Int) -> None:
-        block = self._block
-        block.turns_by_rays = by_rays
-        block.rays = rays
-        block.ray_distance = ray_distance
-        block.when_blocked = when_blocked
-        block.fan_direction = ZERO
-
-    def _check_path(self, waypoints: Any) -> Any:
-        rows = read_rows(waypoints, "path", self._block.space.frame.depth)
-        if len(rows) == 0:
-            raise ValueError("path must have at least one waypoint")
-        return rows
-
-    def _follow(self, rows: Any) -> None:
-        block = self._block
-        block.path = None
-        if rows is None:
-            return
-        self._catch_up(False)
-        block.home = block.position
-        block.path = Points([block.home, rows[0]] if len(rows) == 1 else rows)
-        block.target = 0
-        block.sense = 1
-        block.steer()
-
-    @property
-    def stuck(self) -> bool:
-        """Whether it is jammed both ways, and so holds still."""
-        return self._block.is_stuck
-
-    @property
-    def clearance(self) -> float:
-        """The least room that any ray of its fan finds ahead; inf if none finds an end."""
-        with self._world._turnstile:
-            self._require(True)
-            fan = self._world._stepper.pusher.fan
-            room = fan.clearance(self._block)
-            fan.release()
-            return room

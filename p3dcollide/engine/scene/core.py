@@ -9,18 +9,20 @@ if not cython.compiled:
     from ..aliases import Flag, Int
     from ..geometry.pose import is_usable
     from ..geometry.tolerances import INF, LONGEST_STEP
+    from ..geometry.vec import ZERO
     from ..motion.body import body_of
     from ..motion.stepper import Stepper
     from ..spatial.item import Item
-    from ..spatial.pairs import Pair, PairFinder, order_of
+    from ..spatial.pair import Pair, order_of
+    from ..spatial.pairs import PairFinder
     from ..spatial.search import Search
     from ..spatial.shapes import Frame
     from ..spatial.space import Space
     from .arguments import read_number, read_path
-    from .branch import Branch
+    from .branch import Branch, pose_within
     from .events import Herald
     from .links import Entry, Link, link_of
-    from .mirror import Mirror
+    from .mirror import COLLIDER_TAG, Mirror
     from .pairwise import default_frame
     from .results import Contact, pair_contact
     from .stopwatch import PHASES, Stopwatch
@@ -82,7 +84,29 @@ class WorldCore:
             self._check_open()
             branch = self._mirror.locate(read_path(node, "node"))
             if branch is not None:
-                self._mirror.forget_moves(branch)
+                self._forget_moves(branch)
+                return
+            for path in [node, *node.find_all_matches(f"**/={COLLIDER_TAG}")]:
+                self._mirror.roster.starts[path.get_key()] = (
+                    NodePath(path),
+                    pose_within(path, self._mirror.root),
+                )
+
+    @cython.final
+    @cython.cfunc
+    def _forget_moves(self, branch: Branch) -> None:
+        if branch.entry is not None:
+            item = branch.entry.item
+            item.is_displaced = item.is_new = False
+            item.drift = ZERO
+            self._finder.note_teleport(item)
+            if item.leaf < 0:
+                self._mirror.roster.starts[branch.key] = branch.path, branch.world
+        if branch.body is not None:
+            branch.body.note_teleport()
+        for child in branch.children:
+            if child.colliders > 0:
+                self._forget_moves(child)
 
     @cython.final
     @cython.cfunc
@@ -123,6 +147,7 @@ class WorldCore:
         try:
             self._mirror.patrol()
             self._mirror.sync()
+            self._mirror.roster.starts.clear()
             watch.lap()
             self._stepper.step(dt, ticks, span)
             watch.lap()

@@ -9,7 +9,8 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int
     from ..spatial.item import Item
-    from ..spatial.pairs import Pair, PairFinder, order_of
+    from ..spatial.pair import Pair, meeting_of, order_of
+    from ..spatial.pairs import PairFinder
     from .links import ENTER, EXIT, STAY, Entry
     from .results import make_blocked, make_contact, pair_contact
     from .roster import Roster
@@ -28,6 +29,7 @@ class Herald:
     finder: PairFinder
     messenger: Any
     has_called: Flag  # so the scene may no longer be what the step saw
+    told: list[Pair]  # whose enters reached a callback
     errors: list[BaseException]
 
     def __init__(self, roster: Roster, finder: PairFinder) -> None:
@@ -35,12 +37,14 @@ class Herald:
         self.finder = finder
         self.messenger = None
         self.has_called = False
+        self.told = []
         self.errors = []
 
     @cython.cfunc
     def announce(self) -> None:
         """Exits, then enters, then stays, each by the colliders' order of arrival; then the bodies' news.
 
+        What swept colliders met on the way enters first, in the order that they met it.
         A callback that raises costs no other its event. The first error is raised at the end.
         """
         finder = self.finder
@@ -64,6 +68,7 @@ class Herald:
             self.messenger = getattr(sys.modules.get("direct.showbase.MessengerGlobal"), "messenger", None)
         for pair in pairs:
             self.send_exits(pair)
+        pairs.sort(key=meeting_of)
         for pair in pairs:
             if not pair.is_over:
                 self.send_enters(pair)
@@ -71,12 +76,23 @@ class Herald:
             self.send_stays()
         if self.roster.stepper.squeezer.reports:
             self.send_reports()
+        self.sever_removed()
         if self.errors:
             first = self.errors[0]
             for error in self.errors[1:]:
                 first.add_note(f"Another callback raised {error!r}")
             self.errors.clear()
             raise first
+
+    @cython.cfunc
+    def sever_removed(self) -> None:
+        """What its own callback took away has left, even if it is back before the next step."""
+        for pair in self.told:
+            if not self.is_present(pair.a):
+                self.finder.sever(pair, pair.a)
+            elif not self.is_present(pair.b):
+                self.finder.sever(pair, pair.b)
+        self.told.clear()
 
     @cython.cfunc
     def send_exits(self, pair: Pair) -> None:
@@ -171,7 +187,10 @@ class Herald:
         if self.messenger is not None and kind != STAY:
             event = entry.link.path.get_name() + EVENT_ENDINGS[kind]
             if self.messenger.who_accepts(event):
-                self.call(self.messenger.send, (event, [contact or pair_contact(pair, for_a)]))
+                contact = contact or pair_contact(pair, for_a)
+                self.call(self.messenger.send, (event, [contact]))
+        if contact is not None and kind == ENTER:
+            self.told.append(pair)
 
     @cython.cfunc
     def call(self, callback: Any, arguments: Any) -> None:

@@ -169,6 +169,10 @@ class Entry:
 def link_of(collider: Any, name: str) -> Link:
     link = getattr(collider, "_link", None)
     if not isinstance(link, Link):
-        hint = "; Collider.of(path) gives the collider at a path" if hasattr(collider, "get_key") else ""
+        hint = (
+            "; Collider.find_all(path) lists those at and beneath a path"
+            if hasattr(collider, "get_key")
+            else ""
+        )
         raise TypeError(f"{name} must be a Collider, not {type(collider).__name__}{hint}")
     return link

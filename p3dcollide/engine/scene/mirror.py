@@ -12,7 +12,7 @@ if not cython.compiled:
     from ..aliases import Flag, Int
     from ..geometry.pose import inverted, is_regular, is_usable, map_vector, moved_to, same_pose
     from ..geometry.tolerances import CACHE_NOISE
-    from ..geometry.vec import ZERO, magnitude, same, sub
+    from ..geometry.vec import magnitude, same, sub
     from ..motion.body import Body
     from ..motion.stepper import Stepper
     from .arguments import BRIDGE
@@ -302,17 +302,6 @@ class Mirror:
             self.sync()
         self.finish_walk()
         return branch
-
-    @cython.cfunc
-    def forget_moves(self, branch: Branch) -> None:
-        if branch.entry is not None:
-            branch.entry.item.is_displaced = branch.entry.item.is_new = False
-            branch.entry.item.drift = ZERO
-        if branch.body is not None:
-            branch.body.note_teleport()
-        for child in branch.children:
-            if child.colliders > 0:
-                self.forget_moves(child)
 
     @cython.cfunc
     def reassign(self, branch: Branch) -> None:

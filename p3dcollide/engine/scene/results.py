@@ -12,7 +12,7 @@ if not cython.compiled:
     from ..geometry.tolerances import INF
     from ..geometry.vec import along, neg
     from ..motion.body import Report
-    from ..spatial.pairs import Pair
+    from ..spatial.pair import Pair
     from ..spatial.touch import Touch
     from ..spatial.volley import Volley
     from .arguments import as_point, as_vector

@@ -15,7 +15,7 @@ if not cython.compiled:
     from ..motion.body import Body, body_of
     from ..motion.stepper import Stepper
     from ..spatial.item import NO_ITEM, Item
-    from ..spatial.pairs import Pair
+    from ..spatial.pair import Pair
     from ..spatial.space import Space
     from .branch import Branch
     from .links import STAY, Entry
@@ -40,6 +40,7 @@ class Roster:
     arrivals: dict[Any, Any]
     parked: dict[Any, Any]
     leavers: list[Any]  # those that have left, perhaps for a world that has yet to see them
+    starts: dict[Any, Any]  # by key, the path and pose of what was teleported while left out, until a step
     serial: Int
     warnings: list[str]
 
@@ -56,6 +57,7 @@ class Roster:
         self.arrivals = {}
         self.parked = {}
         self.leavers = []
+        self.starts = {}
         self.serial = 0
         self.warnings = []
 
@@ -139,11 +141,23 @@ class Roster:
             return
         if is_live:
             self.space.add(item)
+            if self.starts and item.settings.is_continuous:
+                self.resume_from_start(branch, item)
         else:
             self.space.remove(item)
         body = body_of(item)
         if body is not None:
             body.list_parts()
+
+    @cython.cfunc
+    def resume_from_start(self, branch: Branch, item: Item) -> None:
+        """A pooled bullet is swept from the muzzle, whether it was put there before or after waking."""
+        start = self.starts.pop(branch.key, None)
+        if start is not None and is_usable(start[1]) and item.mover is None:
+            item.before = start[1]
+            item.is_new = False
+            item.is_displaced = True
+            self.stepper.displaced.append(item)
 
     @cython.cfunc
     def follow(self, branch: Branch, item: Item) -> None:

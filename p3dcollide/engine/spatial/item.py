@@ -24,7 +24,7 @@ if not cython.compiled:
 
 if not cython.compiled and TYPE_CHECKING:
     from .mover import Mover
-    from .pairs import Pair
+    from .pair import Pair
 
 
 @cython.cclass

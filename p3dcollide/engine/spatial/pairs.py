@@ -3,9 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from typing import Optional
-
-    from ..aliases import Bits, Box, Flag, Int, Vec
+    from ..aliases import Box, Flag, Int, Vec
     from ..geometry.buffers import Points
     from ..geometry.convex import Convex
     from ..geometry.tolerances import INF, SKIN_NOISE
@@ -29,72 +27,13 @@ if not cython.compiled:
     from .builder import Builder
     from .item import Item
     from .measure import Gauge
+    from .pair import Pair, find_pair, unlist
     from .space import Nearby, Space
     from .tree import Tree, rounded_out
 
 
 def arrival_of(item: Item) -> int:
     return item.serial
-
-
-@cython.final
-@cython.cclass
-class Pair:
-    a: Item  # the one that arrived first
-    b: Item
-    normal: Vec  # moves `a` away from `b`
-    point: Vec  # on `b`
-    gap: float
-    is_fleeting: Flag  # they met on the way, and are apart again
-    is_over: Flag
-    confirmed_at: Int
-    stayed_at: Int
-    slot: Int  # where it is among all pairs
-    slot_a: Int  # where it is in a.pairs
-    slot_b: Int
-    # Whether each side has had its enter event, and so is owed an exit.
-    a_entered: Flag
-    b_entered: Flag
-    a_entered_at: Int
-    b_entered_at: Int
-
-    def __init__(self, a: Item, b: Item, stamp: Int, slot: Int) -> None:
-        self.slot = slot
-        self.a = a
-        self.b = b
-        self.normal = self.point = ZERO
-        self.gap = 0.0
-        self.confirmed_at = self.a_entered_at = self.b_entered_at = self.stayed_at = stamp
-        self.is_fleeting = self.is_over = self.a_entered = self.b_entered = False
-        self.slot_a = len(a.pairs)
-        self.slot_b = len(b.pairs)
-        a.pairs.append(self)
-        b.pairs.append(self)
-
-
-def order_of(pair: Pair) -> Bits:
-    """Pairs go by their first collider's arrival, then their second's."""
-    first: Bits = pair.a.serial & 0xFFFFFFFF
-    return first << 32 | pair.b.serial & 0xFFFFFFFF
-
-
-@cython.cfunc
-def unlist(item: Item, slot: Int) -> None:
-    last: Pair = item.pairs.pop()
-    if slot < len(item.pairs):
-        item.pairs[slot] = last
-        if last.a is item:
-            last.slot_a = slot
-        else:
-            last.slot_b = slot
-
-
-@cython.cfunc
-def find_pair(a: Item, b: Item) -> Optional[Pair]:
-    for pair in a.pairs if len(a.pairs) <= len(b.pairs) else b.pairs:
-        if (pair.a is a and pair.b is b) or (pair.a is b and pair.b is a):
-            return pair
-    return None
 
 
 @cython.cfunc
@@ -138,8 +77,11 @@ class PairFinder:
     pairs: list[Pair]
     begun: list[Pair]
     ended: list[Pair]
+    severed: list[Pair]  # parted between steps: if they touch in the next, that is a new touch
     revisit: list[Item]
     route: Points
+    normal: Vec
+    point: Vec
 
     def __init__(self, space: Space) -> None:
         self.space = space
@@ -149,14 +91,20 @@ class PairFinder:
         self.pairs = []
         self.begun = []
         self.ended = []
+        self.severed = []
         self.revisit = []
         self.route = Points()
+        self.normal = self.point = ZERO
 
     @cython.cfunc
     def update(self) -> None:
         """Adds to `begun` and `ended`."""
         space = self.space
         self.stamp += 1
+        for pair in self.severed:
+            if not pair.is_over:
+                self.end(pair)
+        self.severed.clear()
         for item in self.revisit:
             space.note_change(item)
         self.revisit.clear()
@@ -194,6 +142,18 @@ class PairFinder:
             last.slot = pair.slot
             self.pairs[pair.slot] = last
         self.ended.append(pair)
+
+    @cython.cfunc
+    def sever(self, pair: Pair, leaver: Item) -> None:
+        self.severed.append(pair)
+        self.revisit.append(leaver)
+
+    @cython.cfunc
+    def note_teleport(self, item: Item) -> None:
+        for pair in item.pairs:
+            if item.leaf < 0 or self.measure(pair.a, pair.b) == INF:
+                self.sever(pair, item)
+        self.gauge.release()
 
     @cython.cfunc
     def confirm(self, a: Item, b: Item, gap: float, normal: Vec, point: Vec) -> Pair:
@@ -340,8 +300,16 @@ class PairFinder:
         if not may_pair(item, other):
             return
         known = find_pair(item, other)
+        is_touching: Flag = known is not None and known.confirmed_at == self.stamp
         # A pair that touched when the step began is leaving, not passing.
-        if known is not None and (known.confirmed_at == self.stamp or not known.is_fleeting):
+        if known is not None and not is_touching and not known.is_fleeting:
+            return
+        # For a touch that is known, only a bullet needs to know when it began.
+        if (
+            known is not None
+            and is_touching
+            and not (item.settings.is_continuous and known.begun_at == self.stamp and not known.is_fleeting)
+        ):
             return
         whole = 0.0
         for index in range(1, self.route.count):
@@ -350,19 +318,25 @@ class PairFinder:
         start = add(self.route.at(0), other_move)
         done = 0.0
         for index in range(1, self.route.count):
-            done += length(sub(self.route.at(index), self.route.at(index - 1)))
+            leg = length(sub(self.route.at(index), self.route.at(index - 1)))
+            done += leg
             end = along(self.route.at(index), other_move, 1.0 - done / whole if whole > 0.0 else 0.0)
-            if self.meets_between(item, other, start, sub(end, start)):
-                caster = self.gauge.caster
-                self.confirm(item, other, 0.0, caster.normal, caster.point).is_fleeting = True
-                self.revisit.append(item)
+            time = self.first_meeting(item, other, start, sub(end, start))
+            if time < INF:
+                if known is None or not is_touching:
+                    known = self.confirm(item, other, 0.0, self.normal, self.point)
+                    known.is_fleeting = True
+                    self.revisit.append(item)
+                known.met_at = (done - (1.0 - time) * leg) / whole if whole > 0.0 else time
                 return
             start = end
 
     @cython.cfunc
-    def meets_between(self, item: Item, other: Item, start: Vec, motion: Vec) -> Flag:
+    def first_meeting(self, item: Item, other: Item, start: Vec, motion: Vec) -> float:
+        """The share of the motion, or INF. It sets `normal` and `point`."""
+        first = INF
         if is_zero(motion):
-            return False
+            return first
         caster = self.gauge.caster
         own = self.gauge.outer
         pieces = self.gauge.pieces
@@ -370,8 +344,9 @@ class PairFinder:
         own.cast(item, grown(shifted(other.box, neg(start)), skin), neg(motion))
         while own.next(1.0):
             pieces.cast(other, grown(shifted(own.piece.bounds(), start), skin), motion)
-            while pieces.next(1.0):
-                if caster.sweep(own.piece, pieces.piece, start, motion, skin, 1.0) == INF:
+            while pieces.next(min(first, 1.0)):
+                time = caster.sweep(own.piece, pieces.piece, start, motion, skin, min(first, 1.0))
+                if time >= first:
                     continue
                 if skin > 0.0 and (other.settings.is_one_way or pieces.facet.one_way):
                     if (
@@ -386,5 +361,7 @@ class PairFinder:
                     and (caster.first_gap < 0.0 or not item.faces(neg(caster.normal)))
                 ):
                     continue
-                return True
-        return False
+                first = time
+                self.normal = caster.normal
+                self.point = caster.point
+        return first
