@@ -156,7 +156,7 @@ def built_in_alternating(children: int, count: int, frozen: bool) -> Trial:
 
 def rows(size: Sizer) -> Iterator[Row]:
     for triangles, target in zip(MESH_SIZES, (1.5, 2), strict=True):
-        scene = size(triangles), size(1_000)
+        scene = size(triangles), size(10_000)  # a processor learns the branches of fewer by heart
         yield Row(
             f"raycast/{triangles}",
             f"`raycast`, {triangles:,} triangles",

@@ -1,5 +1,6 @@
 """What the samples share: art, keys, the text on screen and scripted play."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
@@ -31,7 +32,9 @@ Script: TypeAlias = Sequence[tuple[str, int, int]]  # a key, the frame it goes d
 MousePath: TypeAlias = Sequence[tuple[int, float, float]]  # a frame, and the mouse's place then
 Colour: TypeAlias = tuple[float, float, float, float]
 
-MODELS = Path(__file__).resolve().parent.parent / "models"
+# In a frozen game, the models lie beside the program.
+HOME = Path(sys.executable).parent if hasattr(sys, "frozen") else Path(__file__).resolve().parent.parent
+MODELS = HOME / "models"
 FRAME_TIME = 1 / 60  # of scripted play
 LEFT, RIGHT = ("arrow_left", "a"), ("arrow_right", "d")
 UP, DOWN = ("arrow_up", "w"), ("arrow_down", "s")

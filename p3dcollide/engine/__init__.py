@@ -37,6 +37,7 @@ def _reason_to_interpret() -> str | None:
 
 _reason = _reason_to_interpret()
 COMPILED = _reason is None
+"""Whether the compiled engine is in use."""
 
 if TYPE_CHECKING or not COMPILED:
     if _reason:

@@ -330,3 +330,15 @@ def test_bad_arguments():
         adopt("level.egg")
     with pytest.raises(ValueError, match="model"):
         adopt(NodePath())
+
+
+@pytest.mark.parametrize("has_own_collider", [False, True])
+def test_a_trigger_group_of_plain_art_gets_a_collider_for_each_mesh(tmp_path, has_own_collider):
+    cubes = egg_cube("a", 0) + egg_cube("b-convcol" if has_own_collider else "b", 5)
+    group = f"<Group> gems {{ <Tag> trigger {{ 1 }} <Group> inner {{ <Model> {{ 1 }} {cubes} }} }}"
+    model = egg_model(tmp_path, group, egg_cube("scenery", 20))
+    found = adopt(model)
+    assert [(type(one).__name__, one.trigger) for one in found] == [("ConvexCollider", True)] * (
+        2 - has_own_collider
+    )
+    assert adopt(model) == []

@@ -194,3 +194,15 @@ def test_bad_call_changes_nothing(stage, call, message):
         call(hero)
     stage.step()
     assert (tuple(hero.position), tuple(hero.velocity)) == ((0, 0, 0), (0, 0, 0))
+
+
+def test_a_body_cannot_take_all_the_colliders_of_another(stage):
+    player = stage.world.root.attach_new_node("player")
+    box = BoxCollider(parent=player, center=(0, 0, 0.5))
+    hero = CharacterController(stage.world, player)
+    with pytest.raises(ValueError, match="holds all the colliders of <CharacterController 'player'>"):
+        PushableBody(stage.world, box)
+    with pytest.raises(AttributeError, match="teleport"):
+        hero.position = (0, 0, 9)
+    stage.world.step(0.5)
+    assert hero.is_on_floor

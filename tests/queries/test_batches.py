@@ -49,3 +49,20 @@ def test_sphere_pairs_of_very_different_sizes(seed, offset):
 def test_sphere_pairs_that_just_touch_in_a_lattice(spacing):
     centers = (np.indices((9, 9, 9)).reshape(3, -1).T - 4) * spacing
     assert len(pc.sphere_pairs(centers, spacing / 2)) == 3 * 8 * 9 * 9
+
+
+def test_a_batch_breaks_a_tie_as_a_single_ray_does():
+    world = pc.CollisionWorld(NodePath("render"))
+    pc.HeightfieldCollider(np.zeros((3, 3)), parent=world.root)
+    pc.BoxCollider(center=(1, 1, -0.5), parent=world.root)
+    query = (1.2, 1.1, 5), (0, 0, -1)
+    assert world.raycast_many(*query).collider(0) is world.raycast(*query).collider
+
+
+def test_a_lazy_ignore_that_makes_queries_leaves_the_mask_alone():
+    world = pc.CollisionWorld(NodePath("render"))
+    near, far = (
+        pc.SphereCollider(center=(3 * layer, 0, 0), layer=layer, parent=world.root) for layer in (1, 2)
+    )
+    lazy = (collider for collider in [near] if world.overlap_point((6, 0, 0)) == [far])
+    assert world.raycast((0, 0, 0), (1, 0, 0), mask=1, ignore=lazy) is None

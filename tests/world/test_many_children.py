@@ -1,5 +1,8 @@
 """The world skips listing a node's many children when it can. No edit may slip past that."""
 
+import itertools
+import sys
+
 import pytest
 from panda3d.core import NodePath, PandaNode
 from scene_kit import DT, ball
@@ -55,3 +58,34 @@ def test_a_slow_mover_meets_all_that_gathered_around_it(render, world, count):
     mover.set_x(0.11)
     world.step(DT)
     assert {contact.other for contact in mover.contacts} == set(others)
+
+
+@pytest.mark.parametrize("count", [2, 8])
+@pytest.mark.parametrize("adds_another", [False, True])
+def test_a_new_path_to_an_old_node_is_seen_in_any_place(render, world, count, adds_another):
+    group = render.attach_new_node("group")
+    first, *others = (ball(group, x=3 * index) for index in range(count))
+    for index in range(3):
+        others[0].set_y(index)
+        world.step(DT)
+    first.detach_node()
+    instance = first.instance_to(group)
+    for other in others:
+        other.reparent_to(group)
+    if adds_another:
+        ball(group, x=-9)
+    assert world.overlap_point((0, 0, 0)) == [instance]
+
+
+def test_an_interrupted_walk_is_made_again(render, world):
+    def interrupt(frame, event, argument):
+        if frame.f_code.co_name == "_resolve" and next(calls) == 1:
+            raise KeyboardInterrupt
+
+    group, calls, tracer = render.attach_new_node("group"), itertools.count(), sys.gettrace()
+    balls = [ball(group) for _ in range(3)]
+    with pytest.raises(KeyboardInterrupt):
+        sys.settrace(interrupt)
+        world.step(DT)
+    sys.settrace(tracer)
+    assert world.overlap_point((0, 0, 0)) == balls

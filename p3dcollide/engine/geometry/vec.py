@@ -49,13 +49,6 @@ def times(a: Vec, factor: float) -> Vec:
 
 @cython.cfunc
 @cython.inline
-@cython.exceptval(check=False)
-def scaled(a: Vec, factors: Vec) -> Vec:
-    return a[0] * factors[0], a[1] * factors[1], a[2] * factors[2]
-
-
-@cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
 def along(start: Vec, direction: Vec, amount: float) -> Vec:

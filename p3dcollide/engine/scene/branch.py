@@ -31,6 +31,7 @@ node_children = cython.declare(object, PandaNode.get_children)
 node_child_count = cython.declare(object, PandaNode.get_num_children)
 node_edits = cython.declare(object, PandaNode.get_bam_modified)
 node_fancy_bits = cython.declare(object, PandaNode.get_fancy_bits)
+path_parent = cython.declare(object, NodePath.get_parent)
 path_matrix = cython.declare(object, NodePath.get_mat)
 
 
@@ -59,6 +60,7 @@ class Branch(Group):
     children: list["Branch"]
     edits: Int  # Panda3D's count of them, when `bounds` was taken
     is_rearranged: Flag  # perhaps, since `child_nodes` was listed
+    may_have_strays: Flag  # there were edits enough to detach a child and instance its node in its place
     local: Pose
     world: Pose
     stored_position: Vec  # as the node has it; a body's `local` is more precise
@@ -87,7 +89,7 @@ class Branch(Group):
         self.local = self.world = IDENTITY
         self.stored_position = ZERO
         self.colliders = self.absorbed_at = self.edits = 0
-        self.is_forced = self.is_rearranged = True
+        self.is_forced = self.is_rearranged = self.may_have_strays = True
         self.is_polled = self.is_restless = self.is_warned = self.is_cut_off = self.is_reported = False
 
     @cython.cfunc
@@ -104,6 +106,16 @@ class Branch(Group):
         return True
 
     @cython.cfunc
+    @cython.inline
+    def take_root_changes(self) -> Flag:
+        """The same, for the node that every query asks. Fresh bounds cannot go stale without an edit."""
+        if node_edits(self.node) == self.last_count:
+            return False
+        is_changed = self.take_bounds()
+        self.last_count = node_edits(self.node)
+        return is_changed
+
+    @cython.cfunc
     def take_bounds(self) -> Flag:
         try:
             bounds = node_bounds(self.node)
@@ -114,10 +126,11 @@ class Branch(Group):
             return False
         self.bounds = bounds
         if len(self.children) < MANY_CHILDREN:
-            self.is_rearranged = True
+            self.is_rearranged = self.may_have_strays = True
         else:
             edits: Int = node_edits(self.node).seq
             self.is_rearranged = self.is_rearranged or edits != self.edits + PASSIVE_EDITS
+            self.may_have_strays = self.may_have_strays or edits > self.edits + 2 * PASSIVE_EDITS
             self.edits = edits
         return True
 
@@ -140,12 +153,27 @@ class Branch(Group):
         return parent is not None and NodePath(parent.path, self.node) != self.path
 
     @cython.cfunc
+    def has_strays(self) -> Flag:
+        """Whether any child is astray. Flattening strands them all, so a quicker test does for the rest."""
+        last: Int = len(self.children) - 1
+        for index in range(last if self.may_have_strays or self.is_restless else 0):
+            if self.children[index].has_other_parent():
+                return True
+        self.may_have_strays = False
+        return last >= 0 and self.children[last].is_astray()
+
+    @cython.cfunc
+    @cython.inline
+    def has_other_parent(self) -> Flag:
+        return self.parent is not None and path_parent(self.path) != self.parent.path
+
+    @cython.cfunc
     def is_unmoved(self) -> Flag:
         """Whether its node is where the mirror has it."""
         return (
             self.parent is not None
             and not self.is_polled
-            and self.path.get_parent() == self.parent.path
+            and not self.has_other_parent()
             and same_pose(BRIDGE.pose(path_matrix(self.path)), moved_to(self.local, self.stored_position))
         )
 

@@ -92,14 +92,27 @@ class Mirror:
         top = self.top
         if self.polled:
             self.poll()
-        if top.take_bounds() or top.is_forced:
+        if top.take_root_changes() or top.is_forced:
             if top.entry is None:
                 self.identify(top)
             top.is_forced = False
-            self.visit_children(top, True, False)
+            self.walk(top)
             self.finish_walk()
         elif self.roster.edits:
             self.finish_walk()
+
+    @cython.cfunc
+    def walk(self, branch: Branch) -> None:
+        try:
+            if branch is self.top:
+                self.visit_children(branch, True, False)
+            else:
+                self.visit(branch, False)
+        except BaseException:
+            # As on Ctrl-C. Changes have been taken but not acted on, so the next walk trusts nothing.
+            for branch in self.branches.values():
+                branch.is_forced = branch.is_rearranged = branch.may_have_strays = True
+            raise
 
     @cython.cfunc
     def finish_walk(self) -> None:
@@ -145,7 +158,7 @@ class Mirror:
         if not is_changed and not (parent_moved and branch.colliders > 0):
             return
         is_first = branch.child_nodes is None
-        if is_first:
+        if is_first and branch.entry is None:
             self.identify(branch)
         branch.is_forced = False
         position = branch.stored_position
@@ -157,10 +170,7 @@ class Mirror:
     def visit_children(self, branch: Branch, is_changed: Flag, moved: Flag) -> None:
         if is_changed and (branch.children or (node_child_count(branch.node) and self.may_enter(branch))):
             nodes = branch.children_now()
-            last: Int = len(branch.children) - 1
-            is_other: Flag = nodes is not branch.child_nodes and nodes != branch.child_nodes
-            # A node that is attached again goes last, so that is where a new instance can hide.
-            if is_other or (last >= 0 and branch.children[last].is_astray()):
+            if (nodes is not branch.child_nodes and nodes != branch.child_nodes) or branch.has_strays():
                 self.match_children(branch, nodes)
         elif branch.child_nodes is None:
             branch.child_nodes = ()
@@ -222,7 +232,7 @@ class Mirror:
     def match_children(self, branch: Branch, nodes: Any) -> None:
         """Matches by path: flattening and instancing can put a new path to an old node in the same place."""
         kept: Int = len(branch.children)
-        if kept > 0 and (nodes[:kept] != branch.child_nodes or branch.children[kept - 1].is_astray()):
+        if kept > 0 and (nodes[:kept] != branch.child_nodes or branch.has_strays()):
             kept = 0
         children: list[Branch] = branch.children[:kept]
         known: dict[Any, Branch] = {}
@@ -296,7 +306,7 @@ class Mirror:
             self.sync()
             return self.branches.get(path.get_key())
         self.has_grown = False
-        self.visit(branch, False)
+        self.walk(branch)
         # Only a whole walk shows where in the world a node has gone to or come from.
         if self.dropped or self.has_grown:
             self.sync()
@@ -326,10 +336,10 @@ class Mirror:
         space.unwritten.clear()
         self.absorbing += 1
         if written and is_synced:
-            self.top.take_bounds()  # first, since renewing the bounds counts as an edit of each node
+            self.top.take_root_changes()  # first, since renewing the bounds counts as an edit of each node
         for index in range(len(written) if is_synced else 0):
             branch = written[index]
-            while branch is not None and branch.absorbed_at != self.absorbing:
+            while branch is not None and branch is not self.top and branch.absorbed_at != self.absorbing:
                 branch.absorbed_at = self.absorbing
                 branch.take_changes()
                 branch = branch.parent

@@ -304,6 +304,8 @@ class WorldQueries(WorldCore):
     @cython.cfunc
     def _prepare(self, mask: Any, ignore: Any, triggers: Flag) -> None:
         layers = EVERY_LAYER if mask is None else read_layers(mask, "mask")
+        if ignore is not None:
+            ignore = self._listed(ignore)  # first, since a generator may make queries of its own
         self._check_open()
         self._mirror.refresh()
         self._search.filter.reset(layers, triggers)
@@ -311,7 +313,7 @@ class WorldQueries(WorldCore):
             return
         self._marks += 1
         self._search.filter.mark = self._marks
-        for path in self._listed(ignore):
+        for path in ignore:
             if not isinstance(path, NodePath):
                 raise TypeError(f"ignore must be a NodePath or several, not {type(path).__name__}")
             branch: Optional[Branch] = self._mirror.branches.get(path.get_key())

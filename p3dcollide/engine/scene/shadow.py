@@ -19,8 +19,6 @@ if not cython.compiled:
 
 
 # What a part stands for, since the built-in system reports each kind in its own way.
-ROLE_CONVEX = cython.declare(Int, 0)
-ROLE_POLYGONS = cython.declare(Int, 1)
 ROLE_FLOOR = cython.declare(Int, 2)
 ROLE_HOLLOW = cython.declare(Int, 3)  # solid outside its sphere
 ROLE_NAMES = ("convex", "polygons", "floor", "hollow")
@@ -102,6 +100,14 @@ class Twin(Group):
             twin = twin.above  # type: ignore[assignment]
         places.reverse()
         return places
+
+    @cython.cfunc
+    def has_strays(self) -> Flag:
+        """As `Branch.has_strays`."""
+        for child in self.children:
+            if child.branch.has_other_parent():
+                return True
+        return len(self.children) > 0 and self.children[len(self.children) - 1].branch.is_astray()
 
     @cython.cfunc
     def is_stale(self) -> Flag:
@@ -259,10 +265,7 @@ class Shadow:
             twin.choice = twin.get_choice()
             nodes = nodes[twin.choice : twin.choice + 1]
         child: Twin
-        # A node that is attached again goes last, so that is where a new instance can hide.
-        if nodes != branch.child_nodes or (
-            twin.children and twin.children[len(twin.children) - 1].branch.is_astray()
-        ):
+        if nodes != branch.child_nodes or twin.has_strays():
             known: dict[Any, Twin] = {}
             for child in twin.children:
                 known[child.branch.key, child.branch.node] = child

@@ -9,7 +9,7 @@ if not cython.compiled:
     from .tree import EMPTY, Tree
 
 
-SHORTLISTED = cython.declare(Int, 5)
+SHORTLISTED = cython.declare(Int, 5)  # as many as `Cuts` holds
 # A body near two meshes keeps to one, until this many searches in a row have been of others.
 MISSES_BORNE = cython.declare(Int, 8)
 

@@ -68,7 +68,7 @@ class Volley:
                 self.handles[row] = best.item.handle
                 self.distances[row] = best.value
                 self.normals.put(row, best.normal)
-            if surface is not NO_ITEM:
+            elif surface is not NO_ITEM:
                 if surface is not last:
                     last = surface
                     known: Optional[Indices] = waiting.get(surface)
@@ -84,7 +84,7 @@ class Volley:
 
     @cython.cfunc
     def cast_past_surface(self, search: Search, origin: Vec, way: Vec, limit: float) -> Item:
-        """Casts against all but a lone surface, which it gives."""
+        """Casts, unless a lone surface is all that it could hit; then it gives that."""
         search.gauge.best.value = INF
         search.nearby.cast((origin, origin), way)
         surface = NO_ITEM
@@ -101,6 +101,9 @@ class Volley:
                 if surfaces == 2:
                     search.gauge.cast_ray(surface, origin, way, limit)
             search.gauge.cast_ray(item, origin, way, limit)
+        if surfaces == 1 and search.gauge.best.value < INF:
+            search.gauge.cast_ray(surface, origin, way, limit)
+            return NO_ITEM
         return surface if surfaces == 1 else NO_ITEM
 
     @cython.cfunc
