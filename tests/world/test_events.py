@@ -118,10 +118,11 @@ def test_a_coin_is_taken_only_once(render, world, ending):
 def test_an_enter_held_back_comes_if_the_collider_returns(render, world):
     a, b = ball(render, "a"), ball(render, "b")
     log = listen([], a, b)
-    a.on_enter(lambda contact: b.detach_node())
+    detach = a.on_enter(lambda contact: b.detach_node())
     assert stepped(world, log) == ["enter a b"]
+    a.remove_callback(detach)
     b.reparent_to(render)
-    assert stepped(world, log) == ["enter b a"]
+    assert stepped(world, log) == ["exit a b", "enter a b", "enter b a"]
 
 
 def test_mutation_in_callback(render, world):
