@@ -14,8 +14,9 @@ import p3dcollide as pc
 
 pytestmark = pytest.mark.heavy
 
-# The last three have a body flung beyond float32, bodies that stand on each other, and a step of 5e-324 s.
-SEEDS = [*range(60), 105, 197, 536]
+# The last four have a body flung beyond float32, bodies that stand on each other, a step of 5e-324 s,
+# and a crushed body with no convex part left.
+SEEDS = [*range(60), 105, 197, 536, 1678]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -244,7 +244,7 @@ class Pusher:
                 touch.level = touch.piece.height(touch.normal)
                 touch.value = -touch.part.piece.height(neg(touch.normal)) - touch.level
                 return
-        culprits = chain.culprits()
+        culprits: list[Block] = chain.culprits() if touches else []
         for body in chain.bodies:
             body.pace = culprits[0].pace if culprits else ZERO
         for block in culprits:
@@ -279,7 +279,7 @@ class Pusher:
             for body in victims:
                 body.ignored.extend(block.parts)
                 self.squeezer.culprit.copy(pressing)
-                self.squeezer.culprit.part = body.parts[0]
+                self.squeezer.culprit.part = body.parts[0] if body.parts else body.items[0]
                 self.squeezer.crush(body, self.squeezer.culprit)
             self.squeezer.culprit.clear()
 
