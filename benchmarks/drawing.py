@@ -1,5 +1,6 @@
 """A rendered frame with the colliders drawn."""
 
+import atexit
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -47,6 +48,8 @@ def screen() -> Any:
         engine = GraphicsEngine.get_global_ptr()
         buffer = engine.make_output(pipe, "benchmark", 0, wanted, window, GraphicsPipe.BF_refuse_window)
         if buffer is not None:
+            # Left to Panda3D's own exit, this can crash while it saves the model cache.
+            atexit.register(engine.remove_all_windows)
             # Copying the picture back makes each frame wait until it is really drawn.
             buffer.add_render_texture(Texture(), GraphicsOutput.RTM_copy_ram)
             buffer.set_clear_color((0, 0, 0, 1))
