@@ -10,7 +10,7 @@ from setuptools import Extension, setup
 sources = runpy.run_path("p3dcollide/engine/sources.py")
 
 # Fused multiply-add would round the two sides of a shared edge differently, and rays would leak.
-flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 # GCC would unroll the loop over a tree node's four boxes before it could vectorise it.
 flags += ["--param", "max-completely-peel-times=3"]
 if sys.platform == "linux":
@@ -20,8 +20,10 @@ elif sys.platform == "win32":
 
 # For testing: a bad index or a use of None raises instead of touching memory. It also builds sooner.
 is_checked = bool(os.environ.get("P3DCOLLIDE_CHECKED"))
-if is_checked and sys.platform != "win32":
-    flags.append("-O1")
+if sys.platform != "win32":
+    # The engine is one large file, which uses up GCC's usual allowance for inlining.
+    inlining = ["max-inline-insns-single=600", "inline-unit-growth=200", "large-function-growth=400"]
+    flags += ["-O1"] if is_checked else [f"--param={setting}" for setting in inlining]
 
 (engine,) = cythonize(
     Extension(

@@ -65,6 +65,7 @@ class Convex:
         self.size = radius
 
     @cython.cfunc
+    @cython.inline
     def set_axes(self, kind: Int, pose: Pose, stem: Vec) -> None:
         self.kind = kind
         self.x = pose[0]
@@ -76,6 +77,7 @@ class Convex:
         self.size = axes_size(pose) + magnitude(stem)
 
     @cython.cfunc
+    @cython.inline
     def set_triangle(self, corner: Vec, first: Vec, second: Vec) -> None:
         normal = cross(first, second)
         size = magnitude(first) + magnitude(second)
@@ -85,6 +87,7 @@ class Convex:
         self.size = size
 
     @cython.cfunc
+    @cython.inline
     def copy(self, other: "Convex") -> None:
         self.set_axes(other.kind, other.axes(), other.stem)
         self.radius = other.radius
@@ -104,25 +107,32 @@ class Convex:
         return self.kind == SEGMENT and is_zero(self.stem)
 
     @cython.cfunc
+    @cython.inline
     @cython.exceptval(check=False)
     def support(self, direction: Vec) -> Vec:
         """The core's farthest point in a direction, from the origin."""
         if self.kind == SEGMENT:
             return facing(self.stem, direction)
+        if self.kind == TRIANGLE:
+            first, second = dot(self.x, direction), dot(self.y, direction)
+            if first <= 0.0 and second <= 0.0:
+                return ZERO
+            return self.x if first >= second else self.y
         if self.kind == BOX:
             return add(add(facing(self.x, direction), facing(self.y, direction)), facing(self.z, direction))
+        return self.costly_support(direction)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def costly_support(self, direction: Vec) -> Vec:
+        """Kept apart so that the rest is small enough to inline."""
         local = pull_back(self.axes(), direction)
-        if self.kind == TRIANGLE:
-            if local[0] <= 0.0 and local[1] <= 0.0:
-                return ZERO
-            if local[0] >= local[1]:
-                return self.x
-            return self.y
         if self.kind == HULL and self.points is not None:
             return map_vector(self.axes(), self.points.at(self.points.farthest(local)))
         return add(facing(self.stem, direction), map_vector(self.axes(), unit(local, ZERO)))
 
     @cython.cfunc
+    @cython.inline
     @cython.exceptval(check=False)
     def height(self, direction: Vec) -> float:
         """How far the piece reaches along a unit direction."""

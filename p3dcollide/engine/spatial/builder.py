@@ -191,7 +191,8 @@ class Builder:
         scale = BINS * (1.0 - SINGLE_NOISE) / width
         for index in range(start, end):
             place = (self.center(index, axis) - low) * scale
-            which: Int = int(place if 0.0 < place < BINS else 0.0)
+            place = place if 0.0 < place < BINS else 0.0
+            which: Int = int(place)  # of a plain variable, or Cython makes Python numbers
             self.tallies[which] += 1
             self.set_bin(which, merged(self.bin(which), self.box(index)))
         box = empty_box()
