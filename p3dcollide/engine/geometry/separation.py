@@ -57,13 +57,14 @@ class Separation:
     normal: Vec  # moves the first piece away from the second
     point: Vec  # on the second piece
     tolerance: float  # the widest gap that counts as touching for the last pair
+    flush_normal: Vec  # of a face of the second piece whose plane the first just meets, or zero
 
     def __init__(self, depth_axis: Vec) -> None:
         self.depth_axis = depth_axis
         self.simplex = Simplex()
         self.polytope = NO_POLYTOPE  # it is large, and most casters never need one
         self.normal = X_AXIS
-        self.point = ZERO
+        self.point = self.flush_normal = ZERO
         self.tolerance = 0.0
 
     @cython.final
@@ -117,6 +118,7 @@ class Separation:
     @cython.exceptval(check=False)
     def face_gap(self, a: Convex, b: Convex, base: Vec, reach: float) -> float:
         """The core distance where one flat face of `b` settles it, else -INF."""
+        self.flush_normal = ZERO
         if b.kind == TRIANGLE:
             corner = ZERO
             first = b.x
@@ -152,6 +154,8 @@ class Separation:
             u = dot(cross(tip, second), normal) / area
             v = dot(cross(first, tip), normal) / area
             if u < 0.0 or v < 0.0 or (u + v if b.kind == TRIANGLE else max(u, v)) > 1.0:
+                if gap <= self.tolerance:
+                    self.flush_normal = normal
                 return -INF
         self.normal = normal
         self.simplex.witness = along(add(corner, tip), normal, -gap)
@@ -205,7 +209,26 @@ class Separation:
     @cython.final
     @cython.cfunc
     def core_depth(self, a: Convex, b: Convex, base: Vec) -> float:
-        """EPA. The answer is the best plane tried, so it separates the cores even if cut short."""
+        """Minus the depth of cores that meet."""
+        normal = self.way_out(a, b, base) if is_zero(self.flush_normal) else self.flush_normal
+        depth = dot(self.outermost(a, b, base, normal), normal)
+        if a.kind == OVAL or b.kind == OVAL:
+            # Round an axis every side is as near, so the search runs out; yet a side is square to the stem.
+            stem = a.stem if dot(a.stem, a.stem) > dot(b.stem, b.stem) else b.stem
+            square = unit(without(normal, unit(stem, ZERO)), normal)
+            height = dot(self.outermost(a, b, base, square), square)
+            if height < depth and dot(square, normal) > 0.5:
+                depth = height
+                normal = square
+        # Once the cores are pulled just apart, their nearest points are the deepest ones.
+        self.core_distance(a, b, along(base, normal, depth + 100.0 * self.tolerance), INF)
+        self.normal = normal
+        return -depth
+
+    @cython.final
+    @cython.cfunc
+    def way_out(self, a: Convex, b: Convex, base: Vec) -> Vec:
+        """EPA. The answer is the best direction tried, so it separates the cores even if cut short."""
         depth = INF
         direction = self.begin_polytope(a, b, base)
         face: Int = -1
@@ -224,20 +247,7 @@ class Separation:
                 break
             if not self.polytope.grow(face, self.polytope.points.append(point)):
                 break
-        normal = unit(without(self.normal, self.depth_axis), X_AXIS)
-        depth = dot(self.outermost(a, b, base, normal), normal)
-        if a.kind == OVAL or b.kind == OVAL:
-            # Round an axis every side is as near, so the search runs out; yet a side is square to the stem.
-            stem = a.stem if dot(a.stem, a.stem) > dot(b.stem, b.stem) else b.stem
-            square = unit(without(normal, unit(stem, ZERO)), normal)
-            height = dot(self.outermost(a, b, base, square), square)
-            if height < depth and dot(square, normal) > 0.5:
-                depth = height
-                normal = square
-        # Once the cores are pulled just apart, their nearest points are the deepest ones.
-        self.core_distance(a, b, along(base, normal, depth + 100.0 * self.tolerance), INF)
-        self.normal = normal
-        return -depth
+        return unit(without(self.normal, self.depth_axis), X_AXIS)
 
     @cython.final
     @cython.cfunc

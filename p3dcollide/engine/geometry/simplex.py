@@ -46,7 +46,7 @@ def triangle_nearest(a: Vec, b: Vec, c: Vec) -> tuple[Vec, Vec]:
     ca = sub(a, c)
     normal = cross(ca, ab)
     squared = dot(normal, normal)
-    flat = squared <= ROUNDING * ROUNDING * dot(ab, ab) * dot(ca, ca) + NEGLIGIBLE
+    flat: Flag = squared <= ROUNDING * ROUNDING * dot(ab, ab) * dot(ca, ca) + NEGLIGIBLE
     areas = dot(normal, cross(b, bc)), dot(normal, cross(c, ca)), dot(normal, cross(a, ab))
     if not flat and areas[0] > 0.0 and areas[1] > 0.0 and areas[2] > 0.0:
         return times(normal, dot(normal, a) / squared), times(areas, 1.0 / (areas[0] + areas[1] + areas[2]))

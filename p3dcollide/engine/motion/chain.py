@@ -48,7 +48,7 @@ class Chain:
             self.start_pace(body, carrying)
         self.touches.clear()
         fastest = 0.0
-        is_closing = False
+        is_closing: Flag = False
         for body in self.bodies:
             fastest = max(fastest, length(body.pace))
             for index in range(body.touch_count):

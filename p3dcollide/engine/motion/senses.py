@@ -67,7 +67,7 @@ class Senses:
     @cython.cfunc
     def classify(self, body: Body, touch: Touch) -> None:
         up = self.up
-        is_level = fabs(dot(touch.normal, up)) > 1.0 - SINGLE_NOISE
+        is_level: Flag = fabs(dot(touch.normal, up)) > 1.0 - SINGLE_NOISE
         if fabs(touch.value) < body.slack and touch.part.piece.radius == 0.0 and not is_level:
             # Sharp corners that meet with no gap have many normals, and any of them may have come up.
             self.find_surface(body, touch, up if dot(touch.normal, up) >= body.floor_cosine else touch.normal)
@@ -83,7 +83,7 @@ class Senses:
         if rise < -ANGLE_SLACK or height + touch.part.piece.height(neg(up)) > body.step_height + body.skin:
             return
         self.find_surface(body, touch, up)
-        bears = dot(touch.surface, up) >= body.floor_cosine
+        bears: Flag = dot(touch.surface, up) >= body.floor_cosine
         if dot(touch.surface, up) > rise + ANGLE_SLACK and self.prefer_face(body, touch):
             touch.role = FLOOR if bears else WALL
         elif (

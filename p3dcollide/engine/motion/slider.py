@@ -113,7 +113,7 @@ class Slider(Senses):
             rise = dot(normal, up)
             if real:
                 solver.add_to(solver.add_row(-dot(normal, wish)), 0, along(normal, up, rise * (ease - 1.0)))
-            is_steep = touch.role != FLOOR and rise > 0.0
+            is_steep: Flag = touch.role != FLOOR and rise > 0.0
             if (
                 upright
                 and (is_steep or not (real or steep_only))

@@ -157,7 +157,7 @@ class Mirror:
         is_changed = branch.is_restless or branch.take_changes() or branch.is_forced
         if not is_changed and not (parent_moved and branch.colliders > 0):
             return
-        is_first = branch.child_nodes is None
+        is_first: Flag = branch.child_nodes is None
         if is_first and branch.entry is None:
             self.identify(branch)
         branch.is_forced = False
@@ -192,7 +192,7 @@ class Mirror:
 
     @cython.cfunc
     def update_pose(self, branch: Branch, is_changed: Flag, is_first: Flag) -> Flag:
-        is_teleport = is_first
+        is_teleport: Flag = is_first
         if is_changed:
             local = BRIDGE.pose(path_matrix(branch.path))
             if (

@@ -70,7 +70,7 @@ class Feeler:
             self.drop_passed(mover)
         if mover.touch_count > 1:
             self.hide_seams(mover)
-        is_limited = (
+        is_limited: Flag = (
             mover.only is not NO_ITEM
             or mover.is_being_carried
             or len(mover.ignored) + len(mover.passages) > 0
@@ -88,7 +88,7 @@ class Feeler:
             gap = caster.gap(part.piece, pieces.piece, ZERO, reach)
             if gap > reach:
                 continue
-            entered = gap < -2.0 * mover.slack
+            entered: Flag = gap < -2.0 * mover.slack
             if item is mover.crusher:
                 self.is_in_crusher = True
                 if mover.is_overrun(item, caster.normal):
@@ -196,7 +196,7 @@ class Feeler:
             time = caster.sweep(part.piece, pieces.piece, ZERO, motion, mover.rest, min(hit.value + tie, 1.0))
             if time == INF:
                 continue
-            entered = caster.first_gap < -2.0 * mover.slack
+            entered: Flag = caster.first_gap < -2.0 * mover.slack
             if mover.is_overrun(item, caster.normal):
                 continue
             if mover.ignores_entered and caster.first_gap < -SKIN_NOISE * mover.skin:

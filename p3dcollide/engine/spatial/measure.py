@@ -108,7 +108,7 @@ class Gauge:
         pieces.cast(item, (origin, origin), direction)
         while pieces.next(min(limit, best.value + tie)):
             time = caster.ray(pieces.piece, origin, direction, min(limit, best.value + tie))
-            inside = time == 0.0 and caster.first_gap < 0.0
+            inside: Flag = time == 0.0 and caster.first_gap < 0.0
             if source is not None and caster.first_gap <= 0.0:
                 if not source.is_filled:
                     if inside and source.alignment == PLANAR:

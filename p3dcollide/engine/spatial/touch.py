@@ -90,7 +90,7 @@ class Touch:
         least = min(value, self.value)
         if value >= self.value - tie:
             covered = self.covers(pieces.piece, slack)
-            covering = self.piece.height(normal) <= pieces.piece.height(normal) + slack
+            covering: Flag = self.piece.height(normal) <= pieces.piece.height(normal) + slack
             if (covered and not covering) or (covered == covering and value >= self.value):
                 self.value = least
                 return False
