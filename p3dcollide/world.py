@@ -133,6 +133,8 @@ class CollisionWorld(engine.WorldQueries):
         """Removes the task."""
         if self._task is not None:
             self._task.remove()
+            # With no ShowBase, nothing empties the queue of events, and those hold the task.
+            self._task.set_function(None)
             self._task = self._fixed_dt = None
 
     def destroy(self) -> None:

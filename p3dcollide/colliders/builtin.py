@@ -79,7 +79,8 @@ def _centred(options: Options, center: Any) -> Options:
 def _rows(points: list[Any]) -> Array:
     """Many times faster than letting NumPy read each point as a sequence."""
     packed: Any = PTA_LVecBase3f(points)  # type: ignore[call-overload, unused-ignore]
-    return np.array(memoryview(packed), float).reshape(-1, 3) if points else np.zeros((0, 3))
+    # Not through a memoryview: Panda3D leaks 32 bytes for each view of such an array.
+    return np.frombuffer(packed.get_data(), np.float32).astype(float).reshape(-1, 3)
 
 
 def _placed(collider: Collider, axes: Array, origin: Array) -> Collider:

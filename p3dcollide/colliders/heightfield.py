@@ -1,6 +1,7 @@
 """Terrain from a grid of heights."""
 
 import os
+from math import prod
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -76,7 +77,9 @@ class HeightfieldCollider(Collider):
             )
         table: Any = PfmFile()
         table.load(pixels)
-        channels = np.array(memoryview(table), float).reshape(pixels.get_y_size(), pixels.get_x_size(), -1)
+        shape = pixels.get_y_size(), pixels.get_x_size(), table.get_num_channels()
+        # Panda3D pads the table's end, and leaks a little for each memoryview of it.
+        channels = np.frombuffer(table, np.float32, prod(shape)).astype(float).reshape(shape)
         # Back to whole numbers, so that float32 costs a 16-bit image nothing.
         levels = np.rint(channels[..., : 1 if pixels.is_grayscale() else 3] * pixels.get_maxval()).mean(
             axis=2

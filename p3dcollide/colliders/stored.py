@@ -95,7 +95,8 @@ class Data:
     def pack(cls, arrays: dict[str, Array], editable: bool) -> "Data":
         content = b"".join(array.tobytes() for array in arrays.values())
         digest = None if editable else _digest(content)
-        table = GeomVertexData(digest or DATA_NAME, _data_format(), Geom.UH_static)
+        # All have one name, since Panda3D keeps a kilobyte of PStats collectors for each name, for good.
+        table = GeomVertexData(DATA_NAME, _data_format(), Geom.UH_static)
         table.modify_array_handle(0).copy_data_from(content)
         return cls(
             Geom(table),

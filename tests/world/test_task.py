@@ -1,5 +1,9 @@
+import gc
+import weakref
+
 import pytest
 from direct.task.TaskManagerGlobal import taskMgr
+from panda3d.core import NodePath
 from scene_kit import ball
 
 import p3dcollide as pc
@@ -66,3 +70,13 @@ def test_a_callback_can_end_it_between_ticks(render, world, frame, odometer, end
     frame(0.1), frame(0.1)
     assert odometer.position.x == pytest.approx(0.01)
     assert taskMgr.getTasksNamed("p3dcollide") == []
+
+
+def test_a_stopped_world_is_freed_though_nothing_handles_events():
+    world = pc.CollisionWorld(NodePath("root"))
+    world.start()
+    world.stop()
+    reference = weakref.ref(world)
+    del world
+    gc.collect()
+    assert reference() is None
