@@ -9,12 +9,6 @@ from scene_kit import ball
 import p3dcollide as pc
 
 
-@pytest.fixture
-def odometer(render, world):
-    """Its X is the time that the world has been stepped by."""
-    return pc.MovingBlock(world, ball(render), (1, 0, 0))
-
-
 def test_steps_by_frame_time_until_stopped(world, frame, odometer):
     world.start()
     world.start()

@@ -1,22 +1,8 @@
 import pytest
-from panda3d.core import NodePath
 
 import p3dcollide as pc
 
 RATES = pytest.mark.parametrize("fixed_dt", [None, 0.01])
-
-
-@pytest.fixture
-def world():
-    world = pc.CollisionWorld(NodePath("render"))
-    yield world
-    world.destroy()
-
-
-@pytest.fixture
-def odometer(world):
-    """Its X is the time that the world has been stepped by."""
-    return pc.MovingBlock(world, pc.SphereCollider(parent=world.root), (1, 0, 0))
 
 
 @RATES
