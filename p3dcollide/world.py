@@ -21,7 +21,7 @@ LONGEST_FRAME = 0.25  # after a stall, the time beyond this is dropped
 STEP_ONCE_DT = 1 / 60
 
 
-class CollisionWorld(engine.WorldQueries):
+class CollisionWorld(engine.WorldBase):
     """Follows every collider under `root`, moves the bodies, sends events and answers queries.
 
     `plane="xz"` or `"xy"` makes it 2D. Results are in the space of `root`.

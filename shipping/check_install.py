@@ -103,7 +103,7 @@ def check_install(folder: Path, requirement: str | Path) -> None:
     # Neither Windows line ends nor missing .py files may make the extension look stale.
     (engine,) = folder.glob("[Ll]ib/**/p3dcollide/engine")
     for change in (with_windows_line_ends, Path.unlink):
-        for source in engine.glob("*/*.py"):
+        for source in engine.glob("*/**/*.py"):
             change(source)
         run(folder, programs / "python", "-W", "error", "-c", program)
 

@@ -15,11 +15,12 @@ import p3dcollide
 
 PACKAGE = Path(p3dcollide.__file__).parent
 ENGINE = PACKAGE / "engine"
+LAYERS = ["math", "narrowphase", "bvh", "shapes", "collision", "motion", "scene", "dropin"]
 INCLUDED = re.findall(r'^include "(.*)"', (ENGINE / "_compiled.pyx").read_text(), re.MULTILINE)
 
 
 def test_every_file_is_in_the_extension():
-    files = {path.relative_to(ENGINE).as_posix() for path in ENGINE.glob("*/[!_]*.py")}
+    files = {path.relative_to(ENGINE).as_posix() for path in ENGINE.glob("*/**/[!_]*.py")}
     assert sorted(INCLUDED) == sorted(files)
 
 
@@ -38,17 +39,13 @@ def test_top_level_names_are_unique():
     assert [name for name, count in names.items() if count > 1] == []
 
 
-@pytest.mark.parametrize(
-    ("layer", "later"),
-    [
-        ("geometry", "spatial|motion|scene|panda3d"),
-        ("spatial", "motion|scene|panda3d"),
-        ("motion", "scene|panda3d"),
-    ],
-)
-def test_imports_point_one_way(layer, later):
-    for path in (ENGINE / layer).glob("*.py"):
-        assert not re.search(rf"(from|import) \.*({later})\b", path.read_text()), path.name
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way(layer):
+    later = LAYERS[LAYERS.index(layer) + 1 :] + ["panda3d"] * (LAYERS.index(layer) < LAYERS.index("scene"))
+    paths = list((ENGINE / layer).rglob("*.py"))
+    assert paths
+    for path in paths:
+        assert not set(re.findall(r"(?:from|import) \.*(\w+)", path.read_text())) & set(later), path.name
 
 
 def test_no_answer_comes_from_another_collision_system():
@@ -91,7 +88,7 @@ def test_runs_without_the_extension_and_warns_once(copy):
 @pytest.mark.skipif(not p3dcollide.COMPILED, reason="there is no extension to go stale")
 def test_stale_extension_is_not_used_and_stops_the_tests(copy):
     assert run_in(copy, "-c", PROGRAM).stdout.split() == ["True", "2.0"]
-    with (copy / "p3dcollide/engine/geometry/vec.py").open("a") as source:
+    with (copy / "p3dcollide/engine/math/vec.py").open("a") as source:
         source.write("# edited\n")
     assert run_in(copy, "-c", PROGRAM).stdout.split() == ["False", "2.0"]
     result = run_in(copy, "-m", "pytest", "tests")

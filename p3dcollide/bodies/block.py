@@ -26,7 +26,7 @@ def _choice(value: Any, name: str, choices: Any) -> int:
     return get_args(choices).index(value)
 
 
-class MovingBlock(engine.BlockCore):
+class MovingBlock(engine.BlockBase):
     """Moves a node at a set velocity. It pushes and carries bodies, and turns back rather than crush them.
 
     With a `path` of waypoints it goes to and fro along them, at the speed of `velocity`.

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ..world import CollisionWorld
 
 
-class CharacterController(engine.CharacterCore):
+class CharacterController(engine.CharacterBase):
     """Walks a node through a world: under gravity, along walls, up steps, and on whatever moves.
 
     `node` is a collider, or a node with convex colliders beneath it. The world keeps the controller
@@ -41,7 +41,7 @@ class CharacterController(engine.CharacterCore):
         return callback
 
 
-class PushableBody(engine.PushableCore):
+class PushableBody(engine.PushableBase):
     """A crate: it falls, rides, stacks, and is pushed by blocks and characters."""
 
     def __init__(self, world: "CollisionWorld", node: Path, *, gravity_scale: float = 1) -> None:

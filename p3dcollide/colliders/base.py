@@ -125,7 +125,7 @@ class Collider(Path):
     def _bind(self, path: Path, record: NodeRecord) -> None:
         NodePath.__init__(self, path)
         self._path: Path = NodePath(path)  # stays valid after remove_node()
-        self._link = engine.Link(self._path, record)
+        self._link = engine.ColliderLink(self._path, record)
         self._bound = record
         keeping.known[path.get_key()] = self
 

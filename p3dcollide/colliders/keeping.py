@@ -47,7 +47,7 @@ def _tidy() -> None:
     if threading.current_thread() is not threading.main_thread() or not _tidying.acquire(blocking=False):
         return
     try:
-        engine.tidy_mirrors()
+        engine.tidy_graphs()
         # Dropping a collider can leave those beneath it out of reach.
         while _drop_unreachable():
             pass

@@ -37,7 +37,7 @@ class OneWay:
 
     def __post_init__(self) -> None:
         if self.direction is not None:
-            numbers = direction(self.direction, "direction", engine.frame_around(None))
+            numbers = direction(self.direction, "direction", engine.axes_around(None))
             object.__setattr__(self, "direction", _as_given(numbers, self.direction))
         object.__setattr__(self, "arc", engine.read_number(self.arc, "arc", 0.0, 360.0))
         object.__setattr__(self, "local", flag(self.local, "local"))
@@ -87,7 +87,7 @@ def _as_given(numbers: Triple, given: Any) -> tuple[float, ...]:
 
 
 def in_plane(numbers: tuple[float, ...], place: Path) -> Triple:
-    return engine.read_triple(numbers, "vector", engine.frame_around(place))
+    return engine.read_triple(numbers, "vector", engine.axes_around(place))
 
 
 def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any:
@@ -95,7 +95,7 @@ def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any
     if name in ("layer", "mask"):
         return engine.plain_layers(value, name)
     if name == "center":
-        return _as_given(engine.read_triple(value, name, engine.frame_around(place, planar)), value)
+        return _as_given(engine.read_triple(value, name, engine.axes_around(place, planar)), value)
     if name != "one_way":
         return flag(value, name)
     if not isinstance(value, OneWay):
@@ -105,5 +105,5 @@ def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any
             return None
         value = OneWay()
     if value.direction is not None:
-        direction(value.direction, "direction", engine.frame_around(place, planar))
+        direction(value.direction, "direction", engine.axes_around(place, planar))
     return value.direction, value.arc, value.local

@@ -37,7 +37,7 @@ class Blueprint:
 
     form: Form
     options: dict[str, Any]
-    settings: engine.Settings
+    settings: engine.ColliderSettings
     tag: str
 
 
@@ -60,7 +60,9 @@ def _plain_blueprint(kind: type["Collider"], sizes: Any, options: Any) -> Bluepr
 def draw_up(kind: type["Collider"], form: Form, options: dict[str, Any]) -> Blueprint:
     tag = stored.encode(kind._kind, form.sizes, options, form.data)
     layer = engine.read_layers(options["layer"], "layer")
-    settings = engine.Settings(form.shape, layer, engine.read_layers(options["mask"], "mask"), options)
+    settings = engine.ColliderSettings(
+        form.shape, layer, engine.read_layers(options["mask"], "mask"), options
+    )
     return Blueprint(form, options, settings, tag)
 
 
@@ -85,7 +87,7 @@ def _shape_key(kind: type["Collider"], sizes: dict[str, Any], data: stored.Data)
     return stored.encode(kind._kind, sizes, {}, data)
 
 
-class NodeRecord(engine.Record):
+class NodeRecord(engine.ColliderRecord):
     def __init__(self, node: PandaNode, kind: type["Collider"], blueprint: Blueprint) -> None:
         super().__init__(blueprint.settings)
         self.node = node

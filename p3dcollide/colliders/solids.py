@@ -61,7 +61,7 @@ class BoxCollider(FittedCollider):
 
     @staticmethod
     def _check(size: Any) -> dict[str, Any]:
-        numbers = engine.read_triple(size, "size", engine.default_frame())
+        numbers = engine.read_triple(size, "size", engine.default_axes())
         if min(numbers) < 0:
             raise ValueError(f"size must not be negative, but is {numbers}")
         return {"size": numbers}
@@ -127,7 +127,7 @@ class PlaneCollider(Collider):
 
     def __init__(self, normal: Vector | None = None, **options: Unpack[Options]) -> None:
         parent = options.get("parent")
-        frame = engine.frame_around(parent if parent is None else engine.read_path(parent, "parent"), False)
+        frame = engine.axes_around(parent if parent is None else engine.read_path(parent, "parent"), False)
         super().__init__(
             {"normal": LVector3f.up() if normal is None else direction(normal, "normal", frame)}, options
         )
@@ -139,8 +139,8 @@ class PlaneCollider(Collider):
 
     @normal.setter
     def normal(self, normal: Vector) -> None:
-        self._record.resize({"normal": direction(normal, "normal", engine.frame_around(self._path, False))})
+        self._record.resize({"normal": direction(normal, "normal", engine.axes_around(self._path, False))})
 
     @staticmethod
     def _check(normal: Any) -> dict[str, Any]:
-        return {"normal": direction(normal, "normal", engine.default_frame())}
+        return {"normal": direction(normal, "normal", engine.default_axes())}

@@ -114,7 +114,7 @@ class DebugView:
         self.build()
 
     def build(self) -> None:
-        self.painter = engine.Painter(self.world, outline_of, self.mask)
+        self.painter = engine.DebugDraw(self.world, outline_of, self.mask)
         self.path = path = attach_canvas(self.world.root)
         # The drawing also goes when its world is dropped.
         self.erase = weakref.finalize(self, path.remove_node)

@@ -10,7 +10,7 @@ from .spelling import Spelled
 
 
 def _read(value: Vector, name: str) -> Any:
-    return engine.read_triple(value, name, engine.default_frame())
+    return engine.read_triple(value, name, engine.default_axes())
 
 
 class CollisionEntry(Spelled):

@@ -38,7 +38,7 @@ class CollisionHandlerPusher(CollisionHandlerPhysical):
     ) -> list[CollisionEntry]:
         if blocking:
             up = up_axis() if self._horizontal else -1
-            shove = engine.net_shove(self._targets[path][0], traverser._root, blocking, up, _is_outer_corner)
+            shove = engine.net_push(self._targets[path][0], traverser._root, blocking, up, _is_outer_corner)
             if shove is not None:
                 self._shift(path, shove)
         return entries

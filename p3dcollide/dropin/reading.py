@@ -24,7 +24,7 @@ Watch: TypeAlias = tuple[Callable[[], Any], Any]
 
 # Meshes outlive their traverser, since games make one for a single pick. Each is kept by the address of
 # its node's own bounding volume, for as long as anything but this table holds that volume.
-_meshes: dict[int, tuple[Any, Any, list[engine.Part]]] = {}
+_meshes: dict[int, tuple[Any, Any, list[engine.SolidShape]]] = {}
 
 
 def drop_unused_meshes() -> None:
@@ -32,7 +32,7 @@ def drop_unused_meshes() -> None:
         del _meshes[key]
 
 
-def read_node(node: Any, stamp: Any) -> tuple[list[engine.Part], list[Watch]]:
+def read_node(node: Any, stamp: Any) -> tuple[list[engine.SolidShape], list[Watch]]:
     """`stamp` is the node's own bounding volume, and its solids or, if they are many, a sample of them."""
     try:
         return _read_solids(node, *stamp) if isinstance(node, CollisionNode) else _read_visible(node)
@@ -40,7 +40,9 @@ def read_node(node: Any, stamp: Any) -> tuple[list[engine.Part], list[Watch]]:
         raise ValueError(f"node {node.name!r} has a shape that cannot be used: {error}") from None
 
 
-def _read_solids(node: CollisionNode, _bounds: Any, sample: Any) -> tuple[list[engine.Part], list[Watch]]:
+def _read_solids(
+    node: CollisionNode, _bounds: Any, sample: Any
+) -> tuple[list[engine.SolidShape], list[Watch]]:
     is_few = len(sample) == node.get_num_solids()  # a sample is shorter than any list that is sampled
     if not is_few and (kept := _kept(node, sample)) is not None:
         return kept, []
@@ -63,7 +65,7 @@ def _read_solids(node: CollisionNode, _bounds: Any, sample: Any) -> tuple[list[e
     return parts, [(ask, ask()) for ask in asks]
 
 
-def solid_parts(solid: Any, solids: Any, number: int) -> list[engine.Part]:
+def solid_parts(solid: Any, solids: Any, number: int) -> list[engine.SolidShape]:
     """One part; or none, for a solid that nothing can meet."""
     role = "floor" if isinstance(solid, CollisionFloorMesh) else "convex"
     if isinstance(solid, CollisionInvSphere):
@@ -74,7 +76,7 @@ def solid_parts(solid: Any, solids: Any, number: int) -> list[engine.Part]:
     ]
 
 
-def _read_visible(node: GeomNode) -> tuple[list[engine.Part], list[Watch]]:
+def _read_visible(node: GeomNode) -> tuple[list[engine.SolidShape], list[Watch]]:
     version = _vertex_versions(node)
     parts = _kept(node, version)
     if parts is None:
@@ -93,19 +95,19 @@ def _vertex_versions(node: GeomNode) -> list[Any]:
     ]
 
 
-def _kept(node: Any, version: Any) -> list[engine.Part] | None:
+def _kept(node: Any, version: Any) -> list[engine.SolidShape] | None:
     kept = _meshes.get(node.get_internal_bounds().this)
     return kept[2] if kept is not None and kept[1] == version else None
 
 
-def _keep(node: Any, version: Any, parts: list[engine.Part]) -> None:
+def _keep(node: Any, version: Any, parts: list[engine.SolidShape]) -> None:
     bounds = node.get_internal_bounds()
     _meshes[bounds.this] = bounds, version, parts
     if len(_meshes).bit_count() == 1:
         drop_unused_meshes()
 
 
-def _part(collider: Collider, role: str, solids: Any, numbers: list[int] | None) -> engine.Part:
-    part = engine.Part(collider._link, role, solids, numbers)
+def _part(collider: Collider, role: str, solids: Any, numbers: list[int] | None) -> engine.SolidShape:
+    part = engine.SolidShape(collider._link, role, solids, numbers)
     collider.remove_node()  # so that the library stops keeping it for a world
     return part

@@ -35,9 +35,9 @@ class _Mover:
         self.path = path
         self.handler = handler
         self.labels = (path, False), (path, True)  # what its entries know of it, unswept and swept
-        self.shapes: dict[Any, tuple[Any, list[engine.Part]]] = {}
+        self.shapes: dict[Any, tuple[Any, list[engine.SolidShape]]] = {}
 
-    def probe(self, prober: engine.Prober, is_fluid: bool, route: Any = None) -> None:
+    def probe(self, prober: engine.SolidTester, is_fluid: bool, route: Any = None) -> None:
         node: Any = self.path.node()
         if not prober.aim(self.labels[is_fluid], self.path, node):
             return
@@ -60,7 +60,7 @@ class _Mover:
         except ValueError as error:
             raise ValueError(f"collider {node.name!r} has a solid that cannot be used: {error}") from None
 
-    def parts(self, node: CollisionNode, solid: Any) -> list[engine.Part]:
+    def parts(self, node: CollisionNode, solid: Any) -> list[engine.SolidShape]:
         bounds = solid.get_bounds()  # a new object after each edit
         kept = self.shapes.get(solid)
         if kept is None or kept[0] != bounds:
@@ -87,7 +87,7 @@ class CollisionTraverser(Spelled):
         self._respect_prev_transform = ConfigVariableBool("respect-prev-transform").value
         self._movers: dict[Path, _Mover] = {}
         self._handlers: list[CollisionHandler] | None = None
-        self._probers: dict[Path, engine.Prober] = {}  # by root, the latest last
+        self._probers: dict[Path, engine.SolidTester] = {}  # by root, the latest last
         self._root: Path | None = None
         self._prober: Any = None
         self._visualizer: CollisionVisualizer | None = None
@@ -190,7 +190,7 @@ class CollisionTraverser(Spelled):
             recent = list(self._probers.items())[-MOST_ROOTS:]
             self._probers = {other: kept for other, kept in recent if other.get_top() in tops}
             drop_unused_meshes()
-            prober = engine.Prober(root, read_node, CollisionEntry)
+            prober = engine.SolidTester(root, read_node, CollisionEntry)
         self._root, self._prober = root, prober
         self._probers[root] = prober
 

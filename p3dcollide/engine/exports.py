@@ -1,32 +1,25 @@
 """What the rest of the package takes from the engine. The extension has the same names."""
 
-from .geometry.hull import convex_hull
-from .geometry.polygon import triangulate
-from .scene.arguments import count_numbers, read_array, read_number, read_path, read_triple
-from .scene.block_core import BlockCore
-from .scene.body_cores import BodyCore, CharacterCore, PushableCore
-from .scene.layers import layers_meet, plain_layers, read_layers
+from .api.arguments import count_numbers, read_array, read_number, read_path, read_triple
+from .api.block_base import BlockBase
+from .api.body_bases import BodyBase, CharacterBase, PushableBase
+from .api.debug_draw import DebugDraw, Outline
+from .api.layers import layers_meet, plain_layers, read_layers
+from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
+from .api.results import Blocked, Contact, Hit, Hits
+from .api.world_base import WorldBase
+from .collision.settings import DEFAULT_ARC, ColliderSettings
+from .dropin.pusher import least_move, net_push
+from .dropin.solid_registry import SolidShape
+from .dropin.volume_tests import SolidTester
+from .scene.coordinate_system import default_axes
+from .scene.graph_sync import COLLIDER_TAG, keep_in_worlds, tidy_graphs
 from .scene.limits import check_graph
-from .scene.links import Link, Record, link_of
-from .scene.mirror import COLLIDER_TAG, keep_in_worlds, tidy_mirrors
-from .scene.pairwise import (
-    center_of,
-    contact_between,
-    default_frame,
-    frame_around,
-    gap_between,
-    nearest_point,
-    sphere_pairs,
-)
-from .scene.queries import WorldQueries
-from .scene.results import Blocked, Contact, Hit, Hits
-from .scene.shadow import Part
-from .scene.shoves import least_move, net_shove
-from .scene.sketch import Outline, Painter
-from .scene.volume_probes import Prober
-from .spatial.settings import DEFAULT_ARC, Settings
-from .spatial.shapes import (
-    Shape,
+from .scene.links import ColliderLink, ColliderRecord, link_of
+from .shapes.heightfield import Heightfield
+from .shapes.hull import convex_hull
+from .shapes.mesh import Mesh
+from .shapes.primitives import (
     box_shape,
     capsule_shape,
     circle_shape,
@@ -36,31 +29,34 @@ from .spatial.shapes import (
     rect_shape,
     sphere_shape,
 )
-from .spatial.sources import Heightfield, Mesh, TileMap
+from .shapes.shape import Shape
+from .shapes.tile_map import TileMap
+from .shapes.triangulation import triangulate
 
 __all__ = [
     "COLLIDER_TAG",
     "DEFAULT_ARC",
-    "BlockCore",
+    "BlockBase",
     "Blocked",
-    "BodyCore",
-    "CharacterCore",
+    "BodyBase",
+    "CharacterBase",
+    "ColliderLink",
+    "ColliderRecord",
+    "ColliderSettings",
     "Contact",
+    "DebugDraw",
     "Heightfield",
     "Hit",
     "Hits",
-    "Link",
     "Mesh",
     "Outline",
-    "Painter",
-    "Part",
-    "Prober",
-    "PushableCore",
-    "Record",
-    "Settings",
+    "PushableBase",
     "Shape",
+    "SolidShape",
+    "SolidTester",
     "TileMap",
-    "WorldQueries",
+    "WorldBase",
+    "axes_around",
     "box_shape",
     "capsule_shape",
     "center_of",
@@ -70,8 +66,7 @@ __all__ = [
     "convex_hull",
     "count_numbers",
     "cylinder_shape",
-    "default_frame",
-    "frame_around",
+    "default_axes",
     "gap_between",
     "hull_shape",
     "keep_in_worlds",
@@ -79,7 +74,7 @@ __all__ = [
     "least_move",
     "link_of",
     "nearest_point",
-    "net_shove",
+    "net_push",
     "plain_layers",
     "plane_shape",
     "read_array",
@@ -90,6 +85,6 @@ __all__ = [
     "rect_shape",
     "sphere_pairs",
     "sphere_shape",
-    "tidy_mirrors",
+    "tidy_graphs",
     "triangulate",
 ]

@@ -9,7 +9,7 @@ def checksum() -> int | None:
     folder = Path(__file__).parent
     main = folder / "_compiled.pyx"
     # Editors and macOS leave hidden files beside the real ones.
-    included = sorted(folder.glob("*/[!.]*.py"), key=Path.as_posix)
+    included = sorted(folder.glob("*/**/[!.]*.py"), key=Path.as_posix)
     if not (included and main.is_file()):
         return None
     total = 0

@@ -132,7 +132,7 @@ class Plane:
     """The plane that 2D colliders beneath a node lie in."""
 
     def __init__(self, parent: Path) -> None:
-        self.second = engine.read_triple((0, 1), "up", engine.frame_around(parent, True)).index(1)
+        self.second = engine.read_triple((0, 1), "up", engine.axes_around(parent, True)).index(1)
         self.is_top_down = LVector3f.up()[self.second] == 0
 
     def vector(self, x: float, y: float) -> LVector3f:

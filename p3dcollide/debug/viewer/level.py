@@ -68,7 +68,7 @@ class Level:
 
     def measure(self) -> tuple[LPoint3f, LPoint3f]:
         """The corners of the box around what the debug view draws."""
-        batches = engine.Painter(self.world, outline_of).paint()
+        batches = engine.DebugDraw(self.world, outline_of).paint()
         points = np.concatenate([batches["still"], batches["moving"]]).reshape(-1, 3)
         if len(points) == 0:
             raise ValueError("all its colliders are disabled or empty")

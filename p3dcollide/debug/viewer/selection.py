@@ -20,7 +20,7 @@ class Selection:
     def __init__(self, camera: Camera) -> None:
         self.camera = camera
         self.world = camera.level.world
-        self.painter = engine.Painter(self.world, outline_of)
+        self.painter = engine.DebugDraw(self.world, outline_of)
         self.batch = Batch("selected", attach_canvas(camera.base.render), ORANGE, len(COLOURS) + 1)
         self.collider: Collider | None = None
         self.passed: list[Collider] = []  # by earlier clicks on the same spot

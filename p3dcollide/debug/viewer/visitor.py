@@ -53,7 +53,7 @@ class Visitor:
         # In blue it would be lost among the level's lines.
         canvas = attach_canvas(world.root)
         Batch("character", canvas, WHITE, len(COLOURS)).fill(
-            engine.Painter(world, outline_of).trace(self.collider)
+            engine.DebugDraw(world, outline_of).trace(self.collider)
         )
         canvas.wrt_reparent_to(self.collider)
         self.body = CharacterController(

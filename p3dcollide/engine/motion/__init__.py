@@ -1,1 +1,1 @@
-"""How bodies move: sliding, walking, riding and being pushed."""
+"""Bodies and the solvers that move them."""

@@ -6,14 +6,15 @@ if not cython.compiled:
     from math import sqrt
     from typing import Any, Optional
 
-    from ..aliases import Box, Flag, Int, Vec
-    from ..geometry.pose import moved_to
-    from ..geometry.tolerances import ANGLE_SLACK, FARTHEST, INF
-    from ..geometry.vec import ZERO, add, dot, empty_box, in_range, is_zero, magnitude, merged, sub
-    from ..spatial.item import NO_ITEM, Item
-    from ..spatial.mover import Mover
-    from ..spatial.space import Space
-    from ..spatial.touch import Touch
+    from ..aliases import Aabb, Flag, Int, Vec
+    from ..collision.broad_phase import BroadPhase
+    from ..collision.contact import ContactPoint
+    from ..collision.mover import Mover
+    from ..collision.proxy import NO_PROXY, Proxy
+    from ..math.aabb import aabb_union, empty_aabb
+    from ..math.tolerances import ANGLE_SLACK, FARTHEST, INF
+    from ..math.transform import with_origin
+    from ..math.vec import ZERO, add, clamp_to_range, dot, is_zero, norm_l1, sub
 
 
 # What a touch is to a body.
@@ -28,7 +29,7 @@ LONGEST_TRAIL = cython.declare(Int, 65536)
 
 @cython.cclass
 class Body(Mover):
-    space: Space
+    broad_phase: BroadPhase
     link: Any  # whatever the scene layer keeps with it
     serial: Int
     position: Vec
@@ -46,7 +47,7 @@ class Body(Mover):
     anchor: Vec  # where the body that it stands on was, when it last followed that
     is_on_wall: Flag
     is_on_ceiling: Flag
-    hits: list[Touch]  # each one's `value` is how far the body had come by then
+    hits: list[ContactPoint]  # each one's `value` is how far the body had come by then
     hit_count: Int
     walked: float
     intended: float
@@ -67,9 +68,9 @@ class Body(Mover):
     last_velocity: Vec  # all that moved it, over the last tick
     carry: Vec  # what its floor has yet to move it by
     shoved: Vec
-    shoved_in: Int  # the last first shove that reached it, and how often it did
+    shoved_in: Int  # the last first push that reached it, and how often it did
     shove_count: Int
-    pushers: list[Item]
+    pushers: list[Proxy]
     is_busy: Flag
     turn: Int  # the last tick in which it was put in order
 
@@ -81,9 +82,9 @@ class Body(Mover):
     column: Int
     ease: float
 
-    def __init__(self, space: Space, skin: float) -> None:
+    def __init__(self, broad_phase: BroadPhase, skin: float) -> None:
         Mover.__init__(self, skin)
-        self.space = space
+        self.broad_phase = broad_phase
         self.link = self.carrier = self.leader = None
         self.is_pushable = self.is_new = True
         self.position = self.velocity = self.carried_velocity = self.floor_normal = self.floor_velocity = ZERO
@@ -104,9 +105,9 @@ class Body(Mover):
     @cython.cfunc
     def list_parts(self) -> None:
         self.parts = [
-            item
-            for item in self.items
-            if item.leaf >= 0 and item.shape.is_convex and not item.settings.is_trigger
+            proxy
+            for proxy in self.proxies
+            if proxy.leaf >= 0 and proxy.shape.is_convex and not proxy.settings.is_trigger
         ]
         self.wake()
 
@@ -120,8 +121,8 @@ class Body(Mover):
     @cython.cfunc
     def advance(self, offset: Vec) -> None:
         """Moves it, as part of the way that it has come. It stops at the coordinate limit."""
-        if magnitude(add(self.position, offset)) > FARTHEST:
-            offset = sub(in_range(add(self.position, offset)), self.position)
+        if norm_l1(add(self.position, offset)) > FARTHEST:
+            offset = sub(clamp_to_range(add(self.position, offset)), self.position)
         self.travel = add(self.travel, offset)
         self.relocate(offset)
 
@@ -132,22 +133,22 @@ class Body(Mover):
             return
         self.position = add(self.position, offset)
         self.note_unwritten()
-        for item in self.items:
-            item.slide(offset)
-            item.node_pose = moved_to(item.node_pose, add(item.node_pose[3], offset))
-            if item.is_displaced:
-                item.before = moved_to(item.before, add(item.before[3], offset))
-            item.drift = offset
-            item.has_moved = True
-            if item.leaf >= 0:
-                self.space.update(item)
+        for proxy in self.proxies:
+            proxy.slide(offset)
+            proxy.node_transform = with_origin(proxy.node_transform, add(proxy.node_transform[3], offset))
+            if proxy.is_displaced:
+                proxy.before = with_origin(proxy.before, add(proxy.before[3], offset))
+            proxy.drift = offset
+            proxy.has_moved = True
+            if proxy.leaf >= 0:
+                self.broad_phase.update(proxy)
 
     @cython.final
     @cython.cfunc
     def note_unwritten(self) -> None:
         if not self.is_unwritten:
             self.is_unwritten = True
-            self.space.unwritten.append(self)
+            self.broad_phase.unwritten.append(self)
 
     @cython.final
     @cython.cfunc
@@ -166,7 +167,7 @@ class Body(Mover):
     @cython.cfunc
     def note_teleport(self) -> None:
         self.forget_trail()
-        self.support = self.crusher = NO_ITEM
+        self.support = self.crusher = NO_PROXY
         self.carried_velocity = self.floor_velocity = self.ancestor_shift = self.floor_normal = ZERO
         self.is_settled = self.is_on_wall = self.is_on_ceiling = False
         self.early_carry = ZERO
@@ -183,32 +184,32 @@ class Body(Mover):
 
     @cython.final
     @cython.cfunc
-    def bounds(self) -> Box:
-        box = empty_box()
+    def bounds(self) -> Aabb:
+        aabb = empty_aabb()
         for part in self.parts:
-            box = merged(box, part.box)
-        return box
+            aabb = aabb_union(aabb, part.aabb)
+        return aabb
 
     @cython.final
     @cython.cfunc
-    def height(self, direction: Vec) -> float:
+    def support_distance(self, direction: Vec) -> float:
         most = -INF
         for part in self.parts:
-            most = max(most, part.piece.height(direction))
+            most = max(most, part.piece.support_distance(direction))
         return most
 
     @cython.final
     @cython.cfunc
-    def note_hit(self, touch: Touch) -> None:
+    def note_hit(self, contact: ContactPoint) -> None:
         for index in range(self.hit_count):
             if (
-                self.hits[index].item is touch.item
-                and dot(self.hits[index].normal, touch.normal) > 1.0 - ANGLE_SLACK
+                self.hits[index].proxy is contact.proxy
+                and dot(self.hits[index].normal, contact.normal) > 1.0 - ANGLE_SLACK
             ):
                 return
         if self.hit_count == len(self.hits):
-            self.hits.append(Touch())
-        self.hits[self.hit_count].copy(touch)
+            self.hits.append(ContactPoint())
+        self.hits[self.hit_count].copy(contact)
         self.hits[self.hit_count].value = self.walked
         self.hit_count += 1
 
@@ -223,28 +224,28 @@ class Body(Mover):
 
 @cython.cfunc
 @cython.inline
-def body_of(item: Item) -> Optional[Body]:
-    return item.mover  # type: ignore[return-value]
+def body_of(proxy: Proxy) -> Optional[Body]:
+    return proxy.mover  # type: ignore[return-value]
 
 
 @cython.final
 @cython.cclass
-class Report:
+class BodyEvent:
     """A crush or a blocked block, to be announced when all motion is over."""
 
     body: Body
-    part: Item
-    other: Item  # what crushes the body, or what the block could not get past
+    part: Proxy
+    other: Proxy  # what crushes the body, or what the block could not get past
     normal: Vec
     point: Vec
     gap: float
     squeezed: list[Body]
 
-    def __init__(self, body: Body, touch: Touch, squeezed: list[Body]) -> None:
+    def __init__(self, body: Body, contact: ContactPoint, squeezed: list[Body]) -> None:
         self.body = body
-        self.part = touch.part
-        self.other = touch.item
-        self.normal = touch.normal
-        self.point = touch.point
-        self.gap = min(touch.value, 0.0)
+        self.part = contact.part
+        self.other = contact.proxy
+        self.normal = contact.normal
+        self.point = contact.point
+        self.gap = min(contact.value, 0.0)
         self.squeezed = squeezed

@@ -1,1 +1,1 @@
-"""The mirror of the scene graph and the objects that users see: the only Panda3D imports."""
+"""Keeps a world in step with Panda3D's scene graph."""

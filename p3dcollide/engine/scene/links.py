@@ -7,12 +7,12 @@ import cython
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ..aliases import Flag, Int, Pose
-    from ..geometry.pose import is_usable, same_pose
-    from ..spatial.item import NO_ITEM, Item
-    from ..spatial.settings import Settings
-    from ..spatial.shapes import Frame
-    from .results import pair_contact
+    from ..aliases import Flag, Int, Transform
+    from ..api.results import pair_contact
+    from ..collision.proxy import NO_PROXY, Proxy
+    from ..collision.settings import ColliderSettings
+    from ..math.axes import Axes
+    from ..math.transform import is_usable, transform_equal
 
 
 ENTER = cython.declare(Int, 0)
@@ -35,44 +35,44 @@ def living(references: list[Any]) -> list[Any]:
 
 
 @cython.cclass
-class Record:
+class ColliderRecord:
     """One node's settings, which all its instances share."""
 
-    settings: Settings
+    settings: ColliderSettings
     entries: list[Any]
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ColliderSettings) -> None:
         self.settings = settings
         self.entries = []
 
-    def publish(self, settings: Settings) -> None:
+    def publish(self, settings: ColliderSettings) -> None:
         self.settings = settings
-        entry: Entry
+        entry: SceneProxy
         for entry in living(self.entries):
             entry.note_edit()
 
 
 @cython.final
 @cython.cclass
-class Link:
+class ColliderLink:
     """One Python object's path and callbacks."""
 
     path: Any  # a copy, which stays valid when the user's is removed
-    record: Record
+    record: ColliderRecord
     callbacks: Optional[list[Any]]  # a tuple of them for each kind of event
     entries: list[Any]
-    probe: Optional[Item]  # its stand-in for queries
-    probe_frame: Optional[Frame]
+    probe: Optional[Proxy]  # its stand-in for queries
+    probe_axes: Optional[Axes]
 
-    def __init__(self, path: Any, record: Record) -> None:
+    def __init__(self, path: Any, record: ColliderRecord) -> None:
         self.path = path
         self.record = record
-        self.callbacks = self.probe = self.probe_frame = None
+        self.callbacks = self.probe = self.probe_axes = None
         self.entries = []
 
-    def rebind(self, record: Record) -> None:
+    def rebind(self, record: ColliderRecord) -> None:
         """Flattening can put another node at the end of a path."""
-        entry: Entry
+        entry: SceneProxy
         for entry in living(self.entries):
             self.record.entries.remove(ref(entry))
             record.entries.append(ref(entry))
@@ -86,66 +86,66 @@ class Link:
         if self.callbacks is None:
             self.callbacks = [(), (), ()]
         self.callbacks[kind] = callbacks
-        entry: Entry
+        entry: SceneProxy
         for entry in living(self.entries):
             entry.note_edit()
 
     def is_colliding(self) -> bool:
-        entry: Entry
+        entry: SceneProxy
         for entry in living(self.entries):
-            for pair in entry.item.pairs:
-                if entry.item.notices(pair.b if pair.a is entry.item else pair.a):
+            for pair in entry.proxy.pairs:
+                if entry.proxy.mask_matches(pair.b if pair.a is entry.proxy else pair.a):
                     return True
         return False
 
     def contacts(self) -> list[Any]:
         found: list[Any] = []
-        entry: Entry
+        entry: SceneProxy
         for entry in living(self.entries):
-            for pair in entry.item.pairs:
-                other = pair.b if pair.a is entry.item else pair.a
-                if entry.item.notices(other):
-                    found.append((other.serial, len(found), pair_contact(pair, pair.a is entry.item)))
+            for pair in entry.proxy.pairs:
+                other = pair.b if pair.a is entry.proxy else pair.a
+                if entry.proxy.mask_matches(other):
+                    found.append((other.serial, len(found), pair_contact(pair, pair.a is entry.proxy)))
         return [row[2] for row in sorted(found)]
 
     @cython.cfunc
-    def placed(self, pose: Pose, frame: Frame) -> Item:
+    def placed(self, transform: Transform, axes: Axes) -> Proxy:
         if self.probe is None or self.probe.settings is not self.record.settings:
-            self.probe = Item(self.record.settings, 0)
-        elif frame is self.probe_frame and same_pose(pose, self.probe.node_pose):
+            self.probe = Proxy(self.record.settings, 0)
+        elif axes is self.probe_axes and transform_equal(transform, self.probe.node_transform):
             return self.probe
-        self.probe_frame = None
-        if not is_usable(pose):
+        self.probe_axes = None
+        if not is_usable(transform):
             raise ValueError(f"the transform of collider {self.path.get_name()!r} is not finite")
-        self.probe.place(pose, frame)
-        self.probe_frame = frame
+        self.probe.place(transform, axes)
+        self.probe_axes = axes
         return self.probe
 
 
 @cython.final
 @cython.cclass
-class Entry:
+class SceneProxy:
     """One collider in one world."""
 
     handle: Any
-    link: Link
-    item: Item
+    link: ColliderLink
+    proxy: Proxy
     key: Any
-    edits: list["Entry"]  # its world's list of entries to look at again
+    edits: list["SceneProxy"]  # its world's list of entries to look at again
     is_edited: Flag
     outline: Any  # kept for the debug view
     __weakref__: object
 
-    def __init__(self, handle: Any, key: Any, serial: Int, edits: list["Entry"]) -> None:
+    def __init__(self, handle: Any, key: Any, serial: Int, edits: list["SceneProxy"]) -> None:
         self.handle = handle
         self.link = handle._link
         self.key = key
         self.edits = edits
         self.is_edited = False
         self.outline = None
-        self.item = Item(self.link.record.settings, serial)
-        self.item.link = self
-        self.item.handle = handle
+        self.proxy = Proxy(self.link.record.settings, serial)
+        self.proxy.link = self
+        self.proxy.handle = handle
         self.link.entries.append(ref(self))
         self.link.record.entries.append(ref(self))
 
@@ -158,17 +158,17 @@ class Entry:
 
     @cython.cfunc
     def retire(self) -> None:
-        """The item keeps this entry, and so the Python object, until its exits have been sent."""
+        """The proxy keeps this entry, and so the Python object, until its exits have been sent."""
         self.link.entries.remove(ref(self))
         self.link.record.entries.remove(ref(self))
-        self.item.group = None
-        self.item = NO_ITEM
+        self.proxy.group = None
+        self.proxy = NO_PROXY
 
 
 @cython.ccall
-def link_of(collider: Any, name: str) -> Link:
+def link_of(collider: Any, name: str) -> ColliderLink:
     link = getattr(collider, "_link", None)
-    if not isinstance(link, Link):
+    if not isinstance(link, ColliderLink):
         hint = (
             "; Collider.find_all(path) lists those at and beneath a path"
             if hasattr(collider, "get_key")

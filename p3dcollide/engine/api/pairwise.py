@@ -1,0 +1,144 @@
+"""Questions about one or two colliders, which need no world."""
+
+import cython
+
+if not cython.compiled:
+    from math import fabs
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Vec
+    from ..collision.narrow_phase import NarrowPhase
+    from ..collision.proxy import NO_PROXY, Proxy
+    from ..collision.settings import ColliderSettings
+    from ..collision.sphere_hash_grid import touching_spheres
+    from ..math.axes import Axes
+    from ..math.tolerances import INF, SINGLE_NOISE
+    from ..math.transform import IDENTITY, basis_size, transform_point, with_origin
+    from ..math.vec import Z_AXIS, ZERO, add, dot, longest_axis, scaled
+    from ..scene.coordinate_system import default_axes
+    from ..scene.graph_sync import GraphSync, graph_above
+    from ..scene.links import ColliderLink, link_of
+    from ..scene.panda_buffer import as_point
+    from ..scene.tracked_node import transform_within
+    from ..shapes.shape import PLANAR
+    from .arguments import read_array, read_flat, read_rows, read_sizes, repeated
+    from .results import Contact, make_contact
+
+
+# Scratch space by depth axis, taken out while it is in use.
+NARROW_PHASES: dict[Any, NarrowPhase] = {}
+POINT_SETTINGS = cython.declare(ColliderSettings, NO_PROXY.settings)
+
+
+@cython.final
+@cython.cclass
+class PairwiseContext:
+    """The space in which to answer: that of the nearest world, or else of the top of the graph."""
+
+    root: Any
+    axes: Axes
+    # Of the last measurement.
+    normal: Vec
+    point: Vec
+
+    @cython.cfunc
+    def proxy(self, link: ColliderLink) -> Proxy:
+        return link.placed(transform_within(link.path, self.root), self.axes)
+
+    @cython.cfunc
+    def measure(self, a: Proxy, b: Proxy, limit: float) -> float:
+        key = longest_axis(self.axes.depth)
+        narrow_phase: Optional[NarrowPhase] = NARROW_PHASES.pop(key, None)
+        if narrow_phase is None:
+            narrow_phase = NarrowPhase(self.axes)
+        gap = narrow_phase.between(a, b, limit)
+        self.normal = narrow_phase.best.normal
+        self.point = narrow_phase.best.point
+        narrow_phase.release()
+        NARROW_PHASES[key] = narrow_phase
+        return gap
+
+
+@cython.cfunc
+def context_of(first: ColliderLink, second: ColliderLink) -> PairwiseContext:
+    graph = graph_above(first.path)
+    if graph is None and second is not first:
+        graph = graph_above(second.path)
+    context: PairwiseContext = PairwiseContext.__new__(PairwiseContext)
+    context.root = None if graph is None else graph.root
+    context.axes = default_axes() if graph is None else graph.registry.broad_phase.axes
+    return context
+
+
+def gap_between(a: ColliderLink, b: ColliderLink, limit: float) -> float:
+    context = context_of(a, b)
+    return context.measure(context.proxy(a), context.proxy(b), limit)
+
+
+def contact_between(first: Any, second: Any) -> Optional[Contact]:
+    own: ColliderLink = first._link
+    other = link_of(second, "other")
+    context = context_of(own, other)
+    a = context.proxy(own)
+    b = context.proxy(other)
+    offset = ZERO
+    if context.root is None and a.shape.alignment == PLANAR and b.shape.alignment == PLANAR:
+        # With no world, 2D shapes that share their plane part within it, not by a step out of it.
+        axes: Axes = axes_around(None)
+        level = dot(a.transform[3], axes.depth)
+        if lies_at(a, axes.depth, level) and lies_at(b, axes.depth, level):
+            context.axes = axes
+            offset = scaled(axes.depth, level)
+            a = context.proxy(own)
+            b = context.proxy(other)
+    gap = context.measure(a, b, 0.0)
+    if gap > 0.0:
+        return None
+    return make_contact(first, second, gap, context.normal, add(context.point, offset))
+
+
+@cython.cfunc
+def lies_at(proxy: Proxy, depth: Vec, level: float) -> Flag:
+    """Whether a 2D shape lies in the plane at one depth."""
+    tilt = fabs(dot(proxy.transform[0], depth)) + fabs(dot(proxy.transform[2], depth))
+    return tilt <= SINGLE_NOISE * basis_size(proxy.transform) and dot(proxy.transform[3], depth) == level
+
+
+def nearest_point(link: ColliderLink, point: Any) -> Any:
+    context = context_of(link, link)
+    target = read_flat(point, "point", context.axes.depth)
+    sphere: Proxy = Proxy(POINT_SETTINGS, 0)
+    sphere.place(with_origin(IDENTITY, target), context.axes)
+    gap = context.measure(sphere, context.proxy(link), INF)
+    if gap == INF:
+        raise ValueError(f"collider {link.path.get_name()!r} is empty, so it has no closest point")
+    return as_point(target if gap <= 0.0 else context.point)
+
+
+def center_of(link: ColliderLink) -> Any:
+    context = context_of(link, link)
+    center = link.record.settings.center_in(context.axes)
+    return as_point(transform_point(transform_within(link.path, context.root), center))
+
+
+def axes_around(path: Any, planar: Flag = True) -> Axes:
+    """The frame for a collider at this path. Two numbers are a vector in a 2D world, or if `planar`."""
+    graph: Optional[GraphSync] = None if path is None else graph_above(path)
+    if graph is not None and graph.registry.broad_phase.axes.is_2d():
+        return graph.registry.broad_phase.axes
+    if not planar:
+        return default_axes()
+    return Axes(True, "xy") if default_axes().y_is_up else Axes(False, "xz")
+
+
+def sphere_pairs(centers: Any, radii: Any) -> Any:
+    """The spheres that touch, as an (m, 2) array of indices with i < j, in order.
+
+    `centers` has the shape (n, 3) or (n, 2). `radii` is one number, or one for each sphere.
+    """
+    rows = read_array(centers, "centers")
+    rows = read_rows(rows, "centers", Z_AXIS if rows.ndim == 2 and rows.shape[1] == 2 else ZERO)
+    sizes = read_sizes(radii, "radii", False)
+    if len(sizes) not in (1, len(rows)):
+        raise ValueError(f"radii must be one number or {len(rows)}, but has {len(sizes)}")
+    return touching_spheres(repeated(rows, len(rows)), repeated(sizes, len(rows)))

@@ -1,0 +1,218 @@
+"""What queries and events hand to users. Panda3D vectors are made only when they are read."""
+
+import cython
+import numpy as np
+from panda3d.core import LPoint3f, LVector3f
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Floats, Int, Vec
+    from ..collision.batch import QueryBatch
+    from ..collision.contact import ContactPoint
+    from ..collision.pair import ContactPair
+    from ..math.buffers import VecArray
+    from ..math.tolerances import INF
+    from ..math.vec import mul_add, neg
+    from ..motion.body import BodyEvent
+    from ..scene.panda_buffer import as_point, as_vector
+
+
+@cython.cclass
+class ResultBase:
+    _collider: Any
+    _point: Vec
+    _normal: Vec
+
+    @property
+    def collider(self) -> Any:
+        """The collider that was hit; in a contact, the one that the contact is told to."""
+        return self._collider
+
+    @property
+    def point(self) -> LPoint3f:
+        """Where they meet. In a contact it lies on the surface of `other`."""
+        point: LPoint3f = as_point(self._point)
+        return point
+
+    @property
+    def normal(self) -> LVector3f:
+        """Of unit length. It faces the query; in a contact, it leads `collider` away from `other`."""
+        normal: LVector3f = as_vector(self._normal)
+        return normal
+
+
+@cython.final
+@cython.cclass
+class Hit(ResultBase):
+    """Where a ray or a swept shape meets a collider."""
+
+    _distance: float
+    _fraction: float
+    _triangle: Int
+    _started_inside: Flag
+
+    @property
+    def distance(self) -> float:
+        """How far the query went."""
+        return self._distance
+
+    @property
+    def fraction(self) -> float:
+        """The fraction of the displacement, or of `max_distance`, that the query went."""
+        return self._fraction
+
+    @property
+    def triangle(self) -> Optional[int]:
+        """The triangle of a mesh or heightfield, or the segment of a chain; otherwise None."""
+        return self._triangle if self._triangle >= 0 else None
+
+    @property
+    def started_inside(self) -> bool:
+        """Whether the query began inside the collider."""
+        return self._started_inside
+
+    def __repr__(self) -> str:
+        return (
+            f"<Hit {self._collider.name!r} at {self._distance:.6g}, point={self.point}, normal={self.normal}>"
+        )
+
+
+@cython.final
+@cython.cclass
+class Contact(ResultBase):
+    """Two colliders that touch. Moving `collider` by `normal * depth` parts them."""
+
+    _other: Any
+    _depth: float
+
+    @property
+    def other(self) -> Any:
+        """The collider that `collider` touches."""
+        return self._other
+
+    @property
+    def depth(self) -> float:
+        """How far they overlap; 0 where they only touch."""
+        return self._depth
+
+    def __repr__(self) -> str:
+        names = f"{self._collider.name!r} with {self._other.name!r}"
+        return f"<Contact {names}, normal={self.normal}, depth={self._depth:.6g}>"
+
+
+@cython.final
+@cython.cclass
+class Blocked(ResultBase):
+    """Why a block turned or waits. `collider` is the block's own."""
+
+    _obstacle: Any
+    _squeezed: list[Any]
+
+    @property
+    def obstacle(self) -> Any:
+        """The collider that left no room."""
+        return self._obstacle
+
+    @property
+    def squeezed(self) -> list[Any]:
+        """The bodies between the block and the obstacle, nearest the block first."""
+        return self._squeezed
+
+    def __repr__(self) -> str:
+        return f"<Blocked {self._collider.name!r} by {self._obstacle.name!r}, squeezing {self._squeezed}>"
+
+
+@cython.final
+@cython.nonecheck(True)
+@cython.initializedcheck(True)
+@cython.cclass
+class Hits:
+    """The answers to a batch of queries, one row each."""
+
+    _distances: Floats
+    _points: VecArray
+    _normals: VecArray
+    _colliders: list[Any]
+
+    def __init__(self, batch: QueryBatch) -> None:
+        self._distances = batch.distances
+        self._points = batch.points
+        self._normals = batch.normals
+        self._colliders = batch.handles
+
+    @property
+    def hit(self) -> Any:
+        """Which queries hit something: bools of shape (n,)."""
+        return self.distance < INF
+
+    @property
+    def distance(self) -> Any:
+        """Shape (n,); inf on a miss."""
+        return np.asarray(self._distances)
+
+    @property
+    def point(self) -> Any:
+        """Shape (n, 3); NaN on a miss."""
+        return np.asarray(self._points.values).reshape(-1, 3)
+
+    @property
+    def normal(self) -> Any:
+        """Shape (n, 3); NaN on a miss."""
+        return np.asarray(self._normals.values).reshape(-1, 3)
+
+    def collider(self, index: Int) -> Any:
+        """The collider that one query hit, or None."""
+        count = len(self._colliders)
+        if not -count <= index < count:
+            raise ValueError(f"index must be under {count}, but is {index}")
+        return self._colliders[index if index >= 0 else index + count]
+
+    def __len__(self) -> int:
+        return len(self._colliders)
+
+    def __repr__(self) -> str:
+        return f"<Hits: {self.hit.sum()} of {len(self)}>"
+
+
+@cython.cfunc
+def make_hit(contact: ContactPoint, distance: float, fraction: float, point: Vec) -> Hit:
+    hit: Hit = Hit.__new__(Hit)
+    hit._collider = contact.proxy.handle
+    hit._point = point
+    hit._normal = contact.normal
+    hit._distance = distance
+    hit._fraction = fraction
+    hit._triangle = contact.index
+    hit._started_inside = contact.is_inside
+    return hit
+
+
+@cython.cfunc
+def make_contact(collider: Any, other: Any, gap: float, normal: Vec, point: Vec) -> Contact:
+    contact: Contact = Contact.__new__(Contact)
+    contact._collider = collider
+    contact._other = other
+    contact._point = point
+    contact._normal = normal
+    contact._depth = -gap if gap < 0.0 else 0.0
+    return contact
+
+
+@cython.cfunc
+def pair_contact(pair: ContactPair, for_a: Flag) -> Contact:
+    if for_a:
+        return make_contact(pair.a.handle, pair.b.handle, pair.gap, pair.normal, pair.point)
+    point = mul_add(pair.point, pair.normal, pair.gap if pair.gap > -INF else 0.0)
+    return make_contact(pair.b.handle, pair.a.handle, pair.gap, neg(pair.normal), point)
+
+
+@cython.cfunc
+def make_blocked(report: BodyEvent) -> Blocked:
+    blocked: Blocked = Blocked.__new__(Blocked)
+    blocked._collider = report.part.handle
+    blocked._obstacle = report.other.handle
+    blocked._squeezed = [body.link for body in report.squeezed]
+    blocked._point = report.point
+    blocked._normal = report.normal
+    return blocked

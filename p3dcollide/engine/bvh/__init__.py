@@ -1,0 +1,1 @@
+"""The bounding-volume hierarchy that meshes, grids and the broad phase share."""

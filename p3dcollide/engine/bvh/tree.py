@@ -1,0 +1,159 @@
+"""A bounding-volume tree with four boxes to a node, in flat arrays."""
+
+import itertools
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Aabb, Int, Ints, Singles, SingleVec, Vec
+    from ..math.aabb import aabb_contains, aabb_expanded, aabb_union, empty_aabb
+    from ..math.buffers import IntArray, new_buffer, resized
+    from ..math.tolerances import SINGLE_STEP
+    from ..math.vec import mul_add, vec_abs
+
+
+# A node has four slots. Each holds a node's index, the complement (~) of a leaf's, or this.
+EMPTY = cython.declare(Int, 0)
+EDITIONS = itertools.count(1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def rounded_out(aabb: Aabb) -> Aabb:
+    """A box that still encloses this one once stored in float32."""
+    low = mul_add(aabb[0], vec_abs(aabb[0]), -SINGLE_STEP)
+    return aabb_expanded((low, mul_add(aabb[1], vec_abs(aabb[1]), SINGLE_STEP)), 1e-36)
+
+
+@cython.final
+@cython.cclass
+class Bvh:
+    bounds: Singles  # for each node, four low X, then four low Y, and so on to four high Z
+    children: Ints
+    nodes: Int
+    size: float  # of a shape's tree, roughly; it scales the tolerance of a search
+    edition: Int  # a number of its own once it is frozen; until then, 0
+    # Only a tree that is edited keeps these.
+    parent_slots: Ints  # the slot that holds each node
+    budgets: Ints  # how many more leaves may go in beneath each node before it is rebuilt
+    slots: Ints  # the slot that holds each leaf, or -1
+    spare: IntArray
+
+    def __init__(self, leaves: Int) -> None:
+        capacity = leaves // 2 + 4
+        self.bounds = new_buffer(24 * capacity, "f")
+        self.children = new_buffer(4 * capacity, "i")
+        self.parent_slots = new_buffer(capacity, "i")
+        self.budgets = new_buffer(capacity, "i")
+        self.slots = new_buffer(0, "i")
+        self.spare = IntArray()
+        self.nodes = self.edition = 0
+        self.size = 0.0
+        self.reserve(leaves)
+        self.parent_slots[self.add_node()] = -1
+
+    @cython.cfunc
+    def reserve(self, leaves: Int) -> None:
+        old = len(self.slots)
+        if leaves > old:
+            self.slots = resized(self.slots, max(leaves, 2 * old))
+            for leaf in range(old, len(self.slots)):
+                self.slots[leaf] = -1
+
+    @cython.cfunc
+    def resize(self, capacity: Int) -> None:
+        self.bounds = resized(self.bounds, 24 * capacity)
+        self.children = resized(self.children, 4 * capacity)
+        self.parent_slots = resized(self.parent_slots, capacity)
+        self.budgets = resized(self.budgets, capacity)
+
+    @cython.cfunc
+    def freeze(self) -> None:
+        """Gives back the memory that only edits need."""
+        self.resize(self.nodes)
+        self.edition = next(EDITIONS)
+        self.parent_slots = self.budgets = self.slots = new_buffer(0, "i")
+
+    @cython.cfunc
+    def add_node(self) -> Int:
+        node = self.nodes
+        if self.spare.count > 0:
+            node = self.spare.pop()
+        else:
+            if node == len(self.parent_slots):
+                self.resize(node + node // 2)
+            self.nodes += 1
+        self.clear(node)
+        return node
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def clear(self, node: Int) -> Int:
+        for slot in range(4 * node, 4 * node + 4):
+            self.fill(slot, EMPTY, empty_aabb())
+        return node
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def fill(self, slot: Int, child: Int, aabb: Aabb) -> Int:
+        self.children[slot] = child
+        if child > 0:
+            self.parent_slots[child] = slot
+        elif child < 0:
+            self.slots[~child] = slot
+        return self.set_aabb(slot, aabb)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def set_aabb(self, slot: Int, aabb: Aabb) -> Int:
+        at = 24 * (slot >> 2) + (slot & 3)
+        self.bounds[at] = aabb[0][0]
+        self.bounds[at + 4] = aabb[0][1]
+        self.bounds[at + 8] = aabb[0][2]
+        self.bounds[at + 12] = aabb[1][0]
+        self.bounds[at + 16] = aabb[1][1]
+        self.bounds[at + 20] = aabb[1][2]
+        return slot
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def slot_aabb(self, slot: Int) -> Aabb:
+        at = 24 * (slot >> 2) + (slot & 3)
+        low: Vec = self.bounds[at], self.bounds[at + 4], self.bounds[at + 8]
+        high: Vec = self.bounds[at + 12], self.bounds[at + 16], self.bounds[at + 20]
+        return low, high
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def corner(self, at: Int, x: Int, y: Int, z: Int) -> SingleVec:
+        return self.bounds[at + x], self.bounds[at + y], self.bounds[at + z]
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def node_aabb(self, node: Int) -> Aabb:
+        first = aabb_union(self.slot_aabb(4 * node), self.slot_aabb(4 * node + 1))
+        return aabb_union(first, aabb_union(self.slot_aabb(4 * node + 2), self.slot_aabb(4 * node + 3)))
+
+    @cython.cfunc
+    def remove(self, leaf: Int) -> None:
+        slot: Int = self.slots[leaf]
+        if slot < 0:
+            return
+        self.slots[leaf] = -1
+        node = self.fill(slot, EMPTY, empty_aabb()) >> 2
+        while node != 0:
+            slot = self.parent_slots[node]
+            aabb = self.node_aabb(node)
+            if aabb[0][0] > aabb[1][0]:
+                self.spare.push(node)
+                self.children[slot] = EMPTY
+            elif aabb_contains(aabb, self.slot_aabb(slot)):
+                break
+            node = self.set_aabb(slot, aabb) >> 2

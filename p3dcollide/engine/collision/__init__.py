@@ -1,0 +1,1 @@
+"""Proxies, the broad phase, filters, contacts, pairs and queries."""

@@ -1,0 +1,77 @@
+"""Searches the broad phase."""
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Aabb, Flag, Int, Vec
+    from ..bvh.traversal import BvhTraversal
+    from ..math.aabb import aabb_center, aabb_extent
+    from ..math.vec import splat
+    from .broad_phase import BroadPhase
+    from .proxy import NO_PROXY, Proxy
+
+
+@cython.final
+@cython.cclass
+class BroadPhaseQuery:
+    """Goes through the proxies of a space that are near a box, or in its way."""
+
+    broad_phase: BroadPhase
+    traversal: BvhTraversal
+    proxy: Proxy
+    is_searched: Flag
+    listed_left: Int  # how many it has yet to give before any from the tree
+
+    def __init__(self, broad_phase: BroadPhase) -> None:
+        self.broad_phase = broad_phase
+        self.traversal = BvhTraversal()
+        self.proxy = NO_PROXY
+        self.is_searched = False
+        self.listed_left = 0
+
+    @cython.cfunc
+    def cast(self, aabb: Aabb, motion: Vec) -> None:
+        if self.begin():
+            self.traversal.cast(self.broad_phase.tree, aabb_center(aabb), aabb_extent(aabb), motion)
+
+    @cython.cfunc
+    def near(self, aabb: Aabb) -> None:
+        if self.begin():
+            self.traversal.near(self.broad_phase.tree, aabb_center(aabb), aabb_extent(aabb), splat(1.0))
+
+    @cython.cfunc
+    def beside(self, proxy: Proxy, aabb: Aabb) -> Flag:
+        """Like `near` with no limit, for a box around a proxy. False if that needs a search after all."""
+        if not self.begin():
+            return True
+        return proxy.leaf >= 0 and self.broad_phase.neighbours.stack_up(proxy.leaf, aabb, self.traversal)
+
+    @cython.cfunc
+    @cython.inline
+    def begin(self) -> Flag:
+        """False if there are so few proxies that trying each is cheaper than a search."""
+        self.broad_phase.prepare()
+        self.is_searched = len(self.broad_phase.proxies) > 2
+        self.listed_left = (
+            len(self.broad_phase.half_spaces) if self.is_searched else len(self.broad_phase.proxies)
+        )
+        self.traversal.size = 0
+        return self.is_searched
+
+    @cython.cfunc
+    def next(self, limit: float) -> Flag:
+        """It may also give proxies that are not near."""
+        while self.listed_left > 0:
+            self.listed_left -= 1
+            if self.is_searched:
+                self.proxy = self.broad_phase.half_spaces[self.listed_left]
+            else:
+                self.proxy = self.broad_phase.proxies[self.listed_left]
+            if self.proxy is not NO_PROXY:
+                return True
+        leaf = self.traversal.next(self.broad_phase.tree, limit)
+        if leaf < 0:
+            self.proxy = NO_PROXY
+            return False
+        self.proxy = self.broad_phase.proxies[leaf]
+        return True

@@ -1,0 +1,107 @@
+"""A place where something meets a piece, and the rule that hides the seams between pieces."""
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Flag, Int, Vec
+    from ..math.tolerances import INF
+    from ..math.vec import ZERO
+    from ..narrowphase.convex_piece import ConvexPiece
+    from ..shapes.iterators import PieceIterator
+    from .proxy import NO_PROXY, Proxy
+
+
+@cython.final
+@cython.cclass
+class ContactPoint:
+    proxy: Proxy
+    part: Proxy  # what touches it
+    piece: ConvexPiece
+    index: Int  # the triangle, or -1
+    value: float  # the gap of a contact, or the time of a hit
+    normal: Vec
+    point: Vec
+    level: float  # how far the piece reaches along the normal
+    is_one_way: Flag
+    is_inside: Flag
+    is_hidden: Flag
+    # Filled in by bodies.
+    surface: Vec  # on an edge, the normal of the face above it
+    corner: Vec  # its first normal, where `surface` has taken that one's place; otherwise zero
+    role: Int
+
+    def __init__(self) -> None:
+        self.piece = ConvexPiece()
+        self.normal = self.point = self.surface = self.corner = ZERO
+        self.level = 0.0
+        self.role = 0
+        self.clear()
+
+    @cython.cfunc
+    def clear(self) -> None:
+        self.proxy = self.part = NO_PROXY
+        self.value = INF
+        self.index = -1
+        self.is_one_way = self.is_inside = self.is_hidden = False
+
+    @cython.cfunc
+    def record(self, proxy: Proxy, pieces: PieceIterator, value: float, normal: Vec, point: Vec) -> None:
+        self.proxy = proxy
+        self.piece.copy(pieces.piece)
+        self.index = pieces.sub_shape.index
+        self.is_one_way = proxy.settings.is_one_way or pieces.sub_shape.one_way
+        self.value = value
+        self.normal = self.surface = normal
+        self.point = point
+        self.level = self.piece.support_distance(normal)
+        self.is_inside = self.is_hidden = False
+
+    @cython.cfunc
+    def copy(self, other: "ContactPoint") -> None:
+        self.proxy = other.proxy
+        self.part = other.part
+        self.piece.copy(other.piece)
+        self.index = other.index
+        self.value = other.value
+        self.normal = self.surface = other.normal
+        self.point = other.point
+        self.level = other.level
+        self.is_one_way = other.is_one_way
+        self.is_inside = other.is_inside
+        self.is_hidden = False
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def covers(self, piece: ConvexPiece, slack: float) -> Flag:
+        """Whether a piece lies wholly behind this touch's plane.
+
+        Whatever stays in front of the plane cannot meet that piece, so its edges are mere seams.
+        """
+        return piece.support_distance(self.normal) <= self.level + slack
+
+    @cython.cfunc
+    def offer(
+        self,
+        proxy: Proxy,
+        pieces: PieceIterator,
+        value: float,
+        normal: Vec,
+        point: Vec,
+        tie: float,
+        slack: float,
+    ) -> Flag:
+        """Keeps the lower value. Within `tie` of each other, a face wins over a seam that it covers."""
+        if value == INF or value > self.value + tie:
+            return False
+        least = min(value, self.value)
+        if value >= self.value - tie:
+            covered = self.covers(pieces.piece, slack)
+            covering: Flag = (
+                self.piece.support_distance(normal) <= pieces.piece.support_distance(normal) + slack
+            )
+            if (covered and not covering) or (covered == covering and value >= self.value):
+                self.value = least
+                return False
+        self.record(proxy, pieces, least, normal, point)
+        return True

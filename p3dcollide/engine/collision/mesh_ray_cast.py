@@ -1,0 +1,76 @@
+"""A ray against one mesh or heightfield. It needs no interpreter lock, so a batch can use every core."""
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Flag, Int, Padding, Vec
+    from ..math.axes import Axes
+    from ..math.tolerances import INF
+    from ..math.transform import transform_point, transform_vector
+    from ..math.vec import ZERO, cross, face_forward, neg, normalize_or, sub
+    from ..narrowphase.ray_triangle import TriangleRay
+    from ..shapes.iterators import SubShapeIterator
+    from ..shapes.shape import PLANAR
+    from .proxy import Proxy
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_surface(proxy: Proxy, axes: Axes) -> Flag:
+    """Whether a ray meets the proxy as triangles in 3D."""
+    return proxy.concave is not None and proxy.concave.alignment != PLANAR and not axes.is_2d()
+
+
+@cython.final
+@cython.cclass
+class MeshRayCast(SubShapeIterator):
+    ray: TriangleRay
+    # Of the last hit.
+    normal: Vec
+    index: Int
+    padding: Padding
+
+    def __init__(self) -> None:
+        SubShapeIterator.__init__(self)
+        self.ray = TriangleRay()
+        self.normal = ZERO
+        self.index = -1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def cast(self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag) -> float:
+        """The distance to the first hit, or INF. Works in the mesh's space, unless that is singular."""
+        best = INF
+        if proxy.concave is None:
+            return best
+        start = transform_point(proxy.inverse, origin)
+        way = transform_vector(proxy.inverse, direction)
+        self.leaf = -1
+        self.traversal.cast(proxy.concave.tree, start, proxy.slack, way)
+        if proxy.is_regular:
+            self.ray.aim(start, way)
+        else:
+            self.ray.aim(origin, direction)
+        while self.next_sub_shape(proxy.concave, min(limit, best)):
+            a, b, c = self.sub_shape.a, self.sub_shape.b, self.sub_shape.c
+            if proxy.is_regular:
+                time = self.ray.meet(a, b, c)
+            else:
+                time = self.ray.meet(
+                    transform_point(proxy.transform, a),
+                    transform_point(proxy.transform, b),
+                    transform_point(proxy.transform, c),
+                )
+            if time >= best or time > limit:
+                continue
+            normal = cross(
+                transform_vector(proxy.transform, sub(b, a)), transform_vector(proxy.transform, sub(c, a))
+            )
+            normal = face_forward(normalize_or(normal, direction), neg(direction))
+            if not (one_way and proxy.settings.is_one_way) or proxy.faces(normal):
+                best = time
+                self.normal = normal
+                self.index = self.sub_shape.index
+        return best

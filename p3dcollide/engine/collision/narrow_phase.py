@@ -1,0 +1,192 @@
+"""The gap between two placed shapes of any kind, and rays against one."""
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Aabb, Flag, Vec
+    from ..math.axes import Axes
+    from ..math.tolerances import INF, SINGLE_NOISE, TOUCH
+    from ..math.vec import ZERO, cross, dot, mul_add, neg, norm_l1, normalize_or
+    from ..narrowphase.convex_piece import ConvexPiece
+    from ..narrowphase.ray_cast import ConvexQuery
+    from ..shapes.iterators import PieceIterator
+    from ..shapes.placed_shape import NO_SHAPE
+    from ..shapes.shape import PLANAR
+    from .contact import ContactPoint
+    from .mesh_ray_cast import MeshRayCast, is_surface
+    from .proxy import Proxy
+
+
+@cython.final
+@cython.cclass
+class NarrowPhase:
+    axes: Axes
+    convex_query: ConvexQuery
+    prober: ConvexQuery
+    pieces: PieceIterator
+    outer: PieceIterator
+    mesh_ray: MeshRayCast
+    best: ContactPoint  # the last answer
+
+    def __init__(self, axes: Axes) -> None:
+        self.axes = axes
+        self.convex_query = ConvexQuery(axes.depth)
+        self.prober = ConvexQuery(axes.depth)
+        self.pieces = PieceIterator()
+        self.outer = PieceIterator()
+        self.mesh_ray = MeshRayCast()
+        self.best = ContactPoint()
+
+    @cython.cfunc
+    def release(self) -> None:
+        self.best.clear()
+        self.pieces.placed = self.outer.placed = NO_SHAPE
+
+    @cython.cfunc
+    def between(self, a: Proxy, b: Proxy, limit: float, one_way_slack: float = -1.0) -> float:
+        """The gap to the nearest or deepest piece, or INF if that is over `limit`.
+
+        `best.normal` then moves `a` away from `b`, and `best.point` is on `b`. With a slack of zero
+        or more, one-way pieces of `b` count only where they would block `a`.
+        """
+        best = self.best
+        best.value = INF
+        if a.is_void() or b.is_void():
+            return INF
+        if a.concave is None:
+            self.measure(a.piece, a.aabb, b, limit, one_way_slack)
+        elif b.concave is None:
+            self.measure(b.piece, b.aabb, a, limit, -1.0)
+            if best.value < INF:
+                best.point = mul_add(best.point, best.normal, best.value)
+                best.normal = neg(best.normal)
+        else:
+            self.outer.near(a, b.aabb)
+            while self.outer.next(max(min(limit, best.value), 0.0)):
+                self.measure(self.outer.piece, self.outer.piece.bounds(), b, limit, -1.0)
+        return best.value
+
+    @cython.cfunc
+    def measure(
+        self, piece: ConvexPiece, aabb: Aabb, proxy: Proxy, limit: float, one_way_slack: float
+    ) -> None:
+        convex_query = self.convex_query
+        pieces = self.pieces
+        best = self.best
+        pieces.near(proxy, aabb, piece.radius)
+        while pieces.next(max(min(limit, best.value), 0.0)):
+            gap = convex_query.gap(piece, pieces.piece, ZERO, max(min(limit, best.value), 0.0))
+            if 0.0 < gap <= convex_query.tolerance:
+                gap = 0.0
+            if gap > limit:
+                continue
+            if one_way_slack >= 0.0 and (proxy.settings.is_one_way or pieces.sub_shape.one_way):
+                if gap < -one_way_slack or not proxy.faces(convex_query.normal):
+                    continue
+            best.offer(
+                proxy,
+                pieces,
+                gap,
+                convex_query.normal,
+                convex_query.point,
+                convex_query.tolerance,
+                convex_query.tolerance,
+            )
+
+    @cython.cfunc
+    def cast_ray(self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag = True) -> None:
+        """Improves on `best` with a nearer hit on this proxy. The direction is of unit length."""
+        if not is_surface(proxy, self.axes):
+            self.ray_pieces(proxy, origin, direction, limit, one_way)
+            return
+        time = self.mesh_ray.cast(proxy, origin, direction, min(limit, self.best.value), one_way)
+        if time < self.best.value:
+            best = self.best
+            best.proxy = proxy
+            best.value = time
+            best.normal = self.mesh_ray.normal
+            best.index = self.mesh_ray.index
+            best.is_inside = False
+            best.piece.set_sphere(mul_add(origin, direction, time), 0.0)
+            best.level = -INF
+
+    @cython.cfunc
+    def ray_pieces(self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag) -> None:
+        concave = proxy.concave
+        convex_query = self.convex_query
+        pieces = self.pieces
+        best = self.best
+        tie = TOUCH * (norm_l1(origin) + 1.0)
+        pieces.cast(proxy, (origin, origin), direction)
+        while pieces.next(min(limit, best.value + tie)):
+            time = convex_query.ray(pieces.piece, origin, direction, min(limit, best.value + tie))
+            inside: Flag = time == 0.0 and convex_query.first_gap < 0.0
+            if concave is not None and convex_query.first_gap <= 0.0:
+                if not concave.is_filled:
+                    if inside and concave.alignment == PLANAR:
+                        continue  # along a chain, as along a mesh, there is nothing to hit
+                elif not inside and self.axes.is_2d() and self.is_buried(proxy, origin):
+                    inside = True
+                    time = 0.0
+            if time == INF:
+                continue
+            if one_way and (proxy.settings.is_one_way or pieces.sub_shape.one_way):
+                if inside or not proxy.faces(convex_query.normal):
+                    continue
+                if concave is not None and concave.is_filled and time > 0.0:
+                    if self.holds(proxy, self.just_before(origin, direction, time), False):
+                        continue  # it came in by another side
+            if concave is not None and time > 0.0 and self.skims(proxy, origin, direction, time):
+                continue
+            normal = neg(direction) if inside else convex_query.normal
+            if best.offer(
+                proxy, pieces, time, normal, origin, 0.0 if inside else tie, tie + convex_query.tolerance
+            ):
+                best.is_inside = inside
+
+    @cython.cfunc
+    def holds(self, proxy: Proxy, point: Vec, with_one_way: Flag) -> Flag:
+        """Whether a point is in or on any piece. It disturbs no cast that is under way."""
+        prober = self.prober
+        prober.tip.origin = point
+        self.outer.near(proxy, (point, point))
+        while self.outer.next(0.0):
+            if with_one_way or not self.outer.sub_shape.one_way:
+                if prober.gap(prober.tip, self.outer.piece, ZERO, 0.0, False) <= prober.tolerance:
+                    return True
+        return False
+
+    @cython.cfunc
+    def is_buried(self, proxy: Proxy, point: Vec) -> Flag:
+        """Whether a point on the border of one piece of a 2D shape has solid pieces all around it."""
+        step = SINGLE_NOISE * self.pieces.piece.size
+        for corner in range(4):
+            spot = mul_add(point, normalize_or(proxy.transform[0], ZERO), step if corner & 1 else -step)
+            if not self.holds(
+                proxy,
+                mul_add(spot, normalize_or(proxy.transform[2], ZERO), step if corner & 2 else -step),
+                False,
+            ):
+                return False
+        return True
+
+    @cython.cfunc
+    def skims(self, proxy: Proxy, origin: Vec, direction: Vec, time: float) -> Flag:
+        """Whether a 2D ray that was already running along the surface only brushes the next piece."""
+        if not self.axes.is_2d():
+            return False
+        piece = self.pieces.piece
+        side = cross(direction, self.axes.depth)
+        level = dot(origin, side)
+        if (
+            min(piece.support_distance(side) - level, piece.support_distance(neg(side)) + level)
+            > self.convex_query.tolerance
+        ):
+            return False
+        return self.holds(proxy, self.just_before(origin, direction, time), True)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def just_before(self, origin: Vec, direction: Vec, time: float) -> Vec:
+        """Far enough back that a ray at a slant of one in a thousand is clear of the piece."""
+        return mul_add(origin, direction, max(time - SINGLE_NOISE * self.pieces.piece.size, 0.0))

@@ -1,0 +1,1 @@
+"""Vectors, transforms, bounding boxes, buffers and tolerances."""

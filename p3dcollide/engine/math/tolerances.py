@@ -1,0 +1,73 @@
+"""Every tolerance and iteration cap of the engine, each with its reason."""
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Int
+
+
+INF = cython.declare(cython.double, float("inf"))
+# Coordinates and sizes stop here, so that their squares fit a float32 and fourth powers a float64.
+FARTHEST = cython.declare(cython.double, 1e15)
+# In seconds. With the greatest speed, a move in such a step still fits a float32.
+LONGEST_STEP = cython.declare(cython.double, 1e6)
+# A step shorter than this is one of no length: a move divided by it could be infinite.
+SHORTEST_STEP = cython.declare(cython.double, 1e-20)
+# Stands for "no bound" in arithmetic where infinity would give NaN.
+UNBOUNDED = cython.declare(cython.double, 1e30)
+# Below this a squared length has no usable direction.
+NEGLIGIBLE = cython.declare(cython.double, 1e-200)
+
+# Two pieces touch when their gap is under this fraction of their size: well above float64 rounding
+# through a search, well below anything that a float32 position can express.
+TOUCH = cython.declare(cython.double, 1e-10)
+# The same for curved pieces, which a search approaches but never reaches.
+TOUCH_CURVED = cython.declare(cython.double, 2e-9)
+# What float64 rounding may cost a coordinate after a few operations, as a fraction of it.
+ROUNDING = cython.declare(cython.double, 2e-15)
+# What Panda3D's float32 matrices may cost, as a fraction: a turned sphere is still a sphere, a turned
+# wall still lies along the motion, and flush boxes are still flush.
+SINGLE_NOISE = cython.declare(cython.double, 1e-6)
+# Panda3D may swap a transform for a cached one that is within 1e-6 of it along each axis.
+CACHE_NOISE = cython.declare(cython.double, 4e-6)
+# Rounds a tree's float32 boxes outward: one unit in the last place.
+SINGLE_STEP = cython.declare(cython.double, 1.2e-7)
+# A transform whose determinant is under this fraction of its size cubed is not inverted exactly.
+SINGULAR = cython.declare(cython.double, 1e-12)
+# Added to each angle limit, in radians, so that a face exactly at the limit is within it.
+ANGLE_SLACK = cython.declare(cython.double, 1e-4)
+# Still colliders that overlap by less than this are lying flush.
+FLUSH = cython.declare(cython.double, 1e-4)
+
+# Polytopes need a handful of rounds. Curved pieces gain about a bit a round.
+GJK_ITERATIONS = cython.declare(Int, 96)
+# Only nearly concentric curved pieces use them all; the answer still separates the pair.
+EPA_ITERATIONS = cython.declare(Int, 400)
+# A graze halves the remaining distance each round.
+CAST_ITERATIONS = cython.declare(Int, 64)
+# Each round of a slide meets one new surface.
+SLIDE_ITERATIONS = cython.declare(Int, 10)
+# Each round of getting out of an overlap may uncover another.
+RECOVERY_ITERATIONS = cython.declare(Int, 6)
+# Contacts and turns in one step of a group of blocks, for each body in it.
+PUSH_ITERATIONS = cython.declare(Int, 16)
+# The longest row of bodies that a character or a moved collider pushes; bounds the recursion.
+PUSH_DEPTH = cython.declare(Int, 100)
+# How often one push may reach the same body. In a jammed heap the ways to it double with each row.
+PUSH_REPEATS = cython.declare(Int, 8)
+
+DEFAULT_SKIN = cython.declare(cython.double, 0.005)
+# Fractions of a body's skin. It stops half a skin from things, so that rounding never makes it
+# overlap them or lose them; a surface within SKIN_SLACK of another's plane is flush with it.
+SKIN_REST = cython.declare(cython.double, 0.5)
+SKIN_SLACK = cython.declare(cython.double, 0.05)
+# An overlap under this fraction of the skin is rounding, and is left alone.
+SKIN_NOISE = cython.declare(cython.double, 0.004)
+# A squeeze that would move a body this many times faster than its cause is a crush.
+WEDGE_RATIO = cython.declare(cython.double, 4.0)
+# How much more freely a walker moves upward than sideways, so that slopes do not deflect it.
+CLIMB_EASE = cython.declare(cython.double, 1e4)
+# How much more freely a rider moves than the body beneath it, so that it drags nothing.
+RIDER_EASE = cython.declare(cython.double, 100.0)
+# A constraint whose new part is under this fraction of it repeats the others.
+DEPENDENT = cython.declare(cython.double, 1e-11)

@@ -1,0 +1,1 @@
+"""Moving blocks, and the bodies that they push."""

@@ -1,0 +1,137 @@
+"""The velocities of a group of touching bodies, and the blocks to blame where there are none."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Optional
+
+    from ...aliases import Flag, Int, Vec
+    from ...collision.contact import ContactPoint
+    from ...collision.proxy import Proxy
+    from ...math.tolerances import ANGLE_SLACK, RIDER_EASE, SINGLE_NOISE, WEDGE_RATIO
+    from ...math.vec import ZERO, dot, length, mul_add, neg, scaled
+    from ..body import Body, body_of
+    from ..plane_solver import PlaneSolver
+    from .block import Block
+
+
+@cython.final
+@cython.cclass
+class PushIsland:
+    """Bodies that touch one another, solved together. Blocks and fixed colliders keep their velocities."""
+
+    solver: PlaneSolver
+    group: Int
+    bodies: list[Body]
+    contacts: list[ContactPoint]  # one for each row of the solver
+    is_wedged: Flag  # there were velocities, but far too fast
+
+    def __init__(self) -> None:
+        self.solver = PlaneSolver()
+        self.group = 0
+        self.bodies = []
+        self.contacts = []
+        self.is_wedged = False
+
+    @cython.cfunc
+    def member(self, proxy: Proxy) -> Optional[Body]:
+        body = body_of(proxy)
+        return body if body is not None and body.group == self.group else None
+
+    @cython.cfunc
+    def set_paces(self, carrying: Flag) -> Flag:
+        """The smallest velocities, relative to what each body stands on, under which no contact closes."""
+        solver = self.solver
+        for index in range(len(self.bodies)):
+            self.bodies[index].column = 3 * index
+        for body in self.bodies:
+            self.start_pace(body, carrying)
+        self.contacts.clear()
+        fastest = 0.0
+        is_closing: Flag = False
+        for body in self.bodies:
+            fastest = max(fastest, length(body.pace))
+            for index in range(body.contact_count):
+                contact = body.contacts[index]
+                if body.holds(contact) and contact.proxy not in body.ignored:
+                    other = self.member(contact.proxy)
+                    self.contacts.append(contact)
+                    if other is not None:
+                        fastest = max(fastest, length(other.pace))
+                    is_closing = is_closing or self.closing(contact) > SINGLE_NOISE * fastest
+        if not is_closing:
+            return True
+        solver.begin(3 * len(self.bodies))
+        for contact in self.contacts:
+            row = solver.add_row(self.closing(contact))
+            self.add_terms(row, body_of(contact.part), contact.normal, carrying)
+            self.add_terms(row, self.member(contact.proxy), neg(contact.normal), carrying)
+        self.is_wedged = False
+        if not solver.solve(SINGLE_NOISE * fastest):
+            return False
+        for body in self.bodies:
+            below: Optional[Body] = body
+            while below is not None and below.is_pushable:
+                body.pace = mul_add(body.pace, solver.vector(below.column), below.ease)
+                below = below.carrier if carrying else None
+            if length(body.pace) > WEDGE_RATIO * fastest:
+                self.is_wedged = True
+                return False
+        return True
+
+    @cython.cfunc
+    def start_pace(self, body: Body, carrying: Flag) -> None:
+        """Sets the velocity that carrying alone would give it."""
+        body.pace = ZERO
+        body.ease = 1.0
+        below: Optional[Body] = body.carrier if carrying else None
+        while below is not None and below.is_pushable:
+            body.ease = min(body.ease * RIDER_EASE, RIDER_EASE * RIDER_EASE * RIDER_EASE)
+            below = below.carrier
+        if below is not None:
+            body.pace = below.pace
+
+    @cython.cfunc
+    def closing(self, contact: ContactPoint) -> float:
+        body = body_of(contact.part)
+        other = self.member(contact.proxy)
+        speed = 0.0 if body is None else -dot(contact.normal, body.pace)
+        return speed if other is None else speed + dot(contact.normal, other.pace)
+
+    @cython.cfunc
+    def add_terms(self, row: Int, body: Optional[Body], normal: Vec, carrying: Flag) -> None:
+        while body is not None and body.is_pushable:
+            self.solver.add_to(row, body.column, scaled(normal, body.ease))
+            body = body.carrier if carrying else None
+
+    @cython.cfunc
+    def squeezed(self) -> list[ContactPoint]:
+        """After a failure, the contacts that bear the squeeze."""
+        most = 0.0
+        for row in range(self.solver.count):
+            most = max(most, self.solver.multipliers[row])
+        found: list[ContactPoint] = []
+        for row in range(self.solver.count):
+            if self.solver.multipliers[row] > ANGLE_SLACK * most:
+                found.append(self.contacts[row])
+        return found
+
+    @cython.cfunc
+    def culprits(self) -> list[Block]:
+        """After a failure, the blocks that tighten the squeeze."""
+        suspects: list[Block] = []
+        most = 0.0
+        for row in range(self.solver.count):
+            contact = self.contacts[row]
+            other = self.member(contact.proxy)
+            if isinstance(other, Block):
+                block: Block = other
+                if block not in suspects:
+                    suspects.append(block)
+                    block.blame = 0.0
+                block.blame += self.solver.multipliers[row] * dot(contact.normal, block.pace)
+        for block in suspects:
+            most = max(most, block.blame)
+        # A wedge has a solution, whose multipliers also touch blocks that merely push.
+        least = most * (0.5 if self.is_wedged else SINGLE_NOISE)
+        return [block for block in suspects if block.blame > least]

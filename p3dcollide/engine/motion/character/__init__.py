@@ -1,0 +1,1 @@
+"""How characters and crates stand, slide, ride and get out of overlaps."""

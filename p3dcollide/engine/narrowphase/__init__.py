@@ -1,0 +1,1 @@
+"""Distance, depth and casts between convex pieces."""

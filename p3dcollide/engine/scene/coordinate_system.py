@@ -1,0 +1,17 @@
+"""The axes that Panda3D's coordinate system gives."""
+
+import cython
+from panda3d.core import LVector3f
+
+if not cython.compiled:
+    from ..math.axes import Axes
+
+
+Z_UP = cython.declare(Axes, Axes(False, None))
+Y_UP = cython.declare(Axes, Axes(True, None))
+
+
+@cython.ccall
+def default_axes() -> Axes:
+    # Read each time: the coordinate system may be configured after import.
+    return Y_UP if LVector3f.up()[1] != 0.0 else Z_UP

@@ -1,0 +1,1 @@
+"""Shapes in their own space, and placed in the world."""

@@ -1,0 +1,121 @@
+"""Concave shapes. Each is a tree whose leaves give triangles or tiles."""
+
+import cython
+import numpy as np
+
+if not cython.compiled:
+    from typing import Any
+
+    from ..aliases import Aabb, Flag, Int, Padding, Vec
+    from ..bvh.builder import BvhBuilder
+    from ..bvh.tree import Bvh, rounded_out
+    from ..math.aabb import aabb_union, empty_aabb
+    from ..math.buffers import VecArray
+    from ..math.vec import ZERO, norm_l1, vec_max, vec_min
+    from .shape import Shape
+
+
+@cython.final
+@cython.cclass
+class SubShape:
+    """One piece of a concave shape, in the shape's own space."""
+
+    # A triangle's corners; or a tile's strip, as its centre (a) and half-size (b).
+    a: Vec
+    b: Vec
+    c: Vec
+    aabb: Aabb  # the tile itself
+    index: Int  # the number that users know a triangle by, or -1
+    one_way: Flag
+    padding: Padding
+
+    def __init__(self) -> None:
+        self.aabb = ZERO, ZERO
+        self.set_triangle(-1, ZERO, ZERO, ZERO)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def set_triangle(self, index: Int, a: Vec, b: Vec, c: Vec) -> Flag:
+        self.index = index
+        self.a = a
+        self.b = b
+        self.c = c
+        self.one_way = False
+        return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def bounds(self, is_tile: Flag) -> Aabb:
+        if is_tile:
+            return self.aabb
+        return vec_min(vec_min(self.a, self.b), self.c), vec_max(vec_max(self.a, self.b), self.c)
+
+
+@cython.cclass
+class ConcaveShape(Shape):
+    tree: Bvh
+    bounds: Aabb
+    leaves: Int
+    per_leaf: Int
+    is_tiled: Flag
+    is_filled: Flag  # its pieces are the inside of a 2D shape, not a surface
+
+    def __init__(self, name: str, alignment: Int, leaves: Int, per_leaf: Int) -> None:
+        Shape.__init__(self, name, alignment)
+        self.tree = Bvh(leaves)
+        self.bounds = ZERO, ZERO
+        self.leaves = leaves
+        self.per_leaf = per_leaf
+        self.is_terrain = True
+        self.is_tiled = self.is_filled = False
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def load(self, leaf: Int, part: Int, sub_shape: SubShape) -> Flag:
+        """Fills in a sub-shape, or gives False where there is none."""
+        return False
+
+    @cython.final
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def leaf_aabb(self, leaf: Int, sub_shape: SubShape) -> Aabb:
+        aabb = empty_aabb()
+        for part in range(self.per_leaf):
+            if self.load(leaf, part, sub_shape):
+                aabb = aabb_union(aabb, sub_shape.bounds(self.is_tiled))
+        return aabb
+
+    @cython.final
+    @cython.cfunc
+    def build(self) -> None:
+        builder = BvhBuilder(self.tree, self.leaves)
+        sub_shape = SubShape()
+        for leaf in range(self.leaves):
+            aabb = self.leaf_aabb(leaf, sub_shape)
+            if aabb[0][0] <= aabb[1][0]:
+                builder.stage(leaf, rounded_out(aabb))
+        if builder.count > 0:
+            builder.rebuild(0, 0)
+            self.bounds = self.tree.node_aabb(0)
+        self.tree.size = norm_l1(self.bounds[0]) + norm_l1(self.bounds[1])
+
+    def describe(self) -> tuple[str, Any, Any]:
+        """Triangles come as three points each; tiles as two corners and (is one-way, 0, 0)."""
+        points = VecArray()
+        sub_shape = SubShape()
+        for leaf in range(self.leaves):
+            for part in range(self.per_leaf):
+                if not self.load(leaf, part, sub_shape):
+                    continue
+                if self.is_tiled:
+                    sub_shape.a, sub_shape.b = sub_shape.aabb[0], sub_shape.aabb[1]
+                    sub_shape.c = 1.0 if sub_shape.one_way else 0.0, 0.0, 0.0
+                points.append(sub_shape.a)
+                points.append(sub_shape.b)
+                points.append(sub_shape.c)
+        return self.name, points.rows(), np.arange(points.count).reshape(-1, 3)

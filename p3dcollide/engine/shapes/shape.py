@@ -1,0 +1,32 @@
+"""What every shape has. Shapes are defined with Z up; 2D ones in X and Z."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Any
+
+    from ..aliases import Flag, Int
+
+
+# How a shape's own axes relate to its node's.
+AS_GIVEN = cython.declare(Int, 0)
+UPRIGHT = cython.declare(Int, 1)  # its Z is the up axis
+PLANAR = cython.declare(Int, 2)  # its Z is the second axis of the 2D plane
+
+
+@cython.cclass
+class Shape:
+    name: str
+    alignment: Int
+    is_convex: Flag
+    is_terrain: Flag  # two of these are never paired
+    __weakref__: object
+
+    def __init__(self, name: str, alignment: Int) -> None:
+        self.name = name
+        self.alignment = alignment
+        self.is_convex = self.is_terrain = False
+
+    def describe(self) -> tuple[str, Any, Any]:
+        """The kind of shape, with its own points and triangles where it has any."""
+        return self.name, None, None

@@ -1,0 +1,89 @@
+"""A 2D grid of solid and one-way tiles."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Any
+
+    from ..aliases import Aabb, Bytes, Flag, Int
+    from ..bvh.builder import BvhBuilder
+    from ..bvh.tree import rounded_out
+    from ..math.aabb import aabb_center, aabb_extent
+    from ..math.buffers import flat_copy
+    from ..math.vec import ZERO, norm_l1
+    from .concave import SubShape
+    from .grid import PATCH, Grid
+    from .shape import PLANAR
+
+
+SOLID_TILE = cython.declare(Int, 1)
+ONE_WAY_TILE = cython.declare(Int, 2)
+
+
+@cython.final
+@cython.cclass
+class TileMap(Grid):
+    tiles: Bytes  # by column, from the bottom up
+    builder: BvhBuilder
+
+    def __init__(self, tiles: Any, size: Any) -> None:
+        Grid.__init__(self, "tiles", PLANAR, tiles.shape, size, 1)
+        self.tiles = flat_copy(tiles, "B")
+        self.is_tiled = self.is_filled = True
+        self.builder = BvhBuilder(self.tree, 0)
+        self.build()
+        self.bounds = ZERO, (self.columns * self.step_x, 0.0, self.rows * self.step_y)
+        self.tree.size = norm_l1(self.bounds[1])
+
+    def set_tile(self, i: Int, j: Int, kind: Int) -> None:
+        self.tiles[i * self.rows + j] = kind
+        leaf = i // PATCH * self.patches + j // PATCH
+        self.tree.remove(leaf)
+        aabb = self.leaf_aabb(leaf, SubShape())
+        if aabb[0][0] <= aabb[1][0]:
+            self.builder.insert(leaf, rounded_out(aabb))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def tile(self, i: Int, j: Int) -> Int:
+        return self.tiles[i * self.rows + j] if 0 <= i < self.columns and 0 <= j < self.rows else 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def is_solid_run(self, left: Int, right: Int, j: Int) -> Flag:
+        for i in range(left, right + 1):
+            if self.tile(i, j) != SOLID_TILE:
+                return False
+        return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def span(self, left: Int, bottom: Int, right: Int, top: Int) -> Aabb:
+        return (left * self.step_x, 0.0, bottom * self.step_y), (right * self.step_x, 0.0, top * self.step_y)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def load(self, leaf: Int, part: Int, sub_shape: SubShape) -> Flag:
+        """A tile is drawn out over its neighbours, so that no seam is the way out."""
+        i, j = self.cell(leaf, part)
+        kind = self.tile(i, j)
+        if kind == 0:
+            return False
+        sub_shape.aabb = self.span(i, j, i + 1, j + 1)
+        left = i - 1 if self.tile(i - 1, j) == kind else i
+        right = i + 1 if self.tile(i + 1, j) == kind else i
+        bottom = j - 1 if kind == SOLID_TILE and self.is_solid_run(left, right, j - 1) else j
+        top = j + 1 if kind == SOLID_TILE and self.is_solid_run(left, right, j + 1) else j
+        strip = self.span(left, bottom, right + 1, top + 1)
+        sub_shape.a = aabb_center(strip)
+        sub_shape.b = aabb_extent(strip)
+        sub_shape.index = -1
+        sub_shape.one_way = kind == ONE_WAY_TILE
+        return True

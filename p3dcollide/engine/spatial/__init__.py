@@ -1,1 +1,0 @@
-"""Shapes, trees, and everything that looks at many pieces: queries and pair finding."""
