@@ -8,11 +8,12 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 sources = runpy.run_path("p3dcollide/engine/sources.py")
+width = runpy.run_path("p3dcollide/engine/aliases.py")["BVH_WIDTH"]
 
 # Fused multiply-add would round the two sides of a shared edge differently, and rays would leak.
 flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-# GCC would unroll the loop over a tree node's four boxes before it could vectorise it.
-flags += ["--param", "max-completely-peel-times=3"]
+# GCC would unroll the loop over a tree node's boxes before it could vectorise it.
+flags += ["--param", f"max-completely-peel-times={width - 1}"]
 if sys.platform == "linux":
     flags.append("-fno-plt")
 elif sys.platform == "win32":
@@ -29,7 +30,7 @@ if sys.platform != "win32":
     Extension(
         "p3dcollide.engine._compiled",
         ["p3dcollide/engine/_compiled.pyx"],
-        define_macros=[("ENGINE_CHECKSUM", f"{sources['checksum']()}UL")],
+        define_macros=[("ENGINE_CHECKSUM", f"{sources['checksum']()}UL"), ("BVH_WIDTH", str(width))],
         extra_compile_args=flags,
     ),
     compiler_directives=dict.fromkeys(["boundscheck", "initializedcheck", "nonecheck"], is_checked),

@@ -6,15 +6,19 @@ from libc.math cimport fabs, sqrt
 # Imported here alone: Cython reads Optional[...] as a plain object once the name is bound twice.
 from typing import Any, Optional
 
+cdef extern from *:
+    enum: BVH_WIDTH
+    unsigned long ENGINE_CHECKSUM
+
 ctypedef Py_ssize_t Int
 ctypedef unsigned long long Bits
 ctypedef bint Flag
 ctypedef (double, double, double) Vec
 ctypedef float Single
 ctypedef (float, float, float) SingleVec
-ctypedef float[4] Lanes
-ctypedef int[4] LaneFlags
-ctypedef Py_ssize_t[5] Splits
+ctypedef float[BVH_WIDTH] Lanes
+ctypedef int[BVH_WIDTH] LaneFlags
+ctypedef Py_ssize_t[BVH_WIDTH + 1] Splits
 ctypedef char[64] Padding
 ctypedef (Vec, Vec) Aabb
 ctypedef (Vec, Vec, Vec, Vec) Transform
@@ -22,9 +26,6 @@ ctypedef double[::1] Floats
 ctypedef float[::1] Singles
 ctypedef int[::1] Ints
 ctypedef unsigned char[::1] Bytes
-
-cdef extern from *:
-    unsigned long ENGINE_CHECKSUM
 
 CHECKSUM = ENGINE_CHECKSUM
 
@@ -36,15 +37,17 @@ include "math/buffers.py"
 include "math/transform.py"
 include "narrowphase/convex_piece.py"
 include "narrowphase/polytope.py"
+include "narrowphase/epa.py"
 include "narrowphase/simplex.py"
+include "narrowphase/gjk.py"
 include "narrowphase/convex_query.py"
+include "narrowphase/shape_cast.py"
 include "narrowphase/ray_cast.py"
 include "narrowphase/ray_triangle.py"
 include "bvh/tree.py"
 include "bvh/builder.py"
 include "bvh/traversal.py"
 include "bvh/neighbour_cache.py"
-include "bvh/shortlist.py"
 include "shapes/shape.py"
 include "shapes/concave.py"
 include "shapes/grid.py"

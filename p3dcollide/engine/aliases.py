@@ -1,6 +1,8 @@
-"""The Python meaning of each ctypedef in _compiled.pyx."""
+"""The Python meaning of each C type and constant that _compiled.pyx declares."""
 
 from typing import TypeAlias
+
+BVH_WIDTH = 4  # children to a node of the tree, an even number; the build hands it to the C compiler
 
 Int: TypeAlias = int
 Bits: TypeAlias = int
@@ -8,9 +10,9 @@ Flag: TypeAlias = bool
 Vec: TypeAlias = tuple[float, float, float]
 Single: TypeAlias = float  # float32 when compiled
 SingleVec: TypeAlias = tuple[float, float, float]  # likewise
-Lanes: TypeAlias = list[float]  # four float32
-LaneFlags: TypeAlias = list[int]  # four int32
-Splits: TypeAlias = list[int]  # five
+Lanes: TypeAlias = list[float]  # BVH_WIDTH float32
+LaneFlags: TypeAlias = list[int]  # BVH_WIDTH int32
+Splits: TypeAlias = list[int]  # BVH_WIDTH + 1 indices
 # Ends an object that a thread writes to, so that it shares no cache line with another thread's.
 Padding: TypeAlias = list[int]
 Aabb: TypeAlias = tuple[Vec, Vec]  # lowest and highest corner

@@ -10,9 +10,9 @@ def checksum() -> int | None:
     main = folder / "_compiled.pyx"
     # Editors and macOS leave hidden files beside the real ones.
     included = sorted(folder.glob("*/**/[!.]*.py"), key=Path.as_posix)
-    if not (included and main.is_file()):
+    if not (included and main.is_file() and (folder / "aliases.py").is_file()):
         return None
     total = 0
-    for path in [main, *included]:
+    for path in [main, folder / "aliases.py", *included]:
         total = zlib.crc32(path.read_bytes().replace(b"\r\n", b"\n"), total)  # Git may change line ends
     return total

@@ -109,6 +109,8 @@ class DebugLines:
 @cython.final
 @cython.cclass
 class DebugDraw:
+    """Draws one world's colliders, rays and arrows into batches of vertices."""
+
     world: WorldCore
     axes: Axes
     outline_of: Any

@@ -35,6 +35,8 @@ def read_film_point(mouse: Any) -> tuple[Flag, Vec]:
 @cython.final
 @cython.cclass
 class PickRay:
+    """The ray from a camera's near plane to its far one."""
+
     origin: Vec  # on the near plane
     way: Vec  # not of unit length
     reach: float  # from there to the far plane

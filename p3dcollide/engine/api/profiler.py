@@ -20,6 +20,8 @@ is_profiled = cython.declare(object, PStatClient.is_connected)
 @cython.final
 @cython.cclass
 class StepProfiler:
+    """Times the phases of a step, while PStats or an overlay is watching."""
+
     is_wanted: Flag  # by an overlay
     is_on: Flag
     phase: Int

@@ -20,6 +20,8 @@ if not cython.compiled:
 
 @cython.cclass
 class ResultBase:
+    """What hits, contacts and blocked blocks all have: a collider, a point and a normal."""
+
     _collider: Any
     _point: Vec
     _normal: Vec

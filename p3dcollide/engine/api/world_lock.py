@@ -17,6 +17,8 @@ LONGEST_WAIT = 10.0  # seconds
 @cython.final
 @cython.cclass
 class WorldLock:
+    """A re-entrant lock that serves threads in turn, and gives up after a time."""
+
     holder: Bits
     depth: Int  # a callback may use the world whose step called it
     queue: list[Any]

@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from ..aliases import Aabb, Floats, Int, Ints, Singles, Splits, Vec
+    from ..aliases import BVH_WIDTH, Aabb, Floats, Int, Ints, Singles, Splits, Vec
     from ..math.aabb import aabb_area, aabb_extent, aabb_union, empty_aabb
     from ..math.buffers import VecArray, new_buffer, resized
     from ..math.tolerances import INF, NEGLIGIBLE, SINGLE_NOISE
@@ -14,7 +14,7 @@ if not cython.compiled:
 SAH_BINS = cython.declare(Int, 8)
 # Ranges up to this long are split in the middle of their extent, which is cheaper and as good.
 MIDPOINT_SPLIT_SIZE = cython.declare(Int, 12)
-# Deeper than this, ranges are halved by count; with DEEPEST it bounds the stack of a search.
+# Deeper than this, ranges are halved by count; with MAX_DEPTH it bounds the stack of a search.
 MEDIAN_SPLIT_DEPTH = cython.declare(Int, 32)
 MAX_DEPTH = cython.declare(Int, 60)
 
@@ -22,6 +22,8 @@ MAX_DEPTH = cython.declare(Int, 60)
 @cython.final
 @cython.cclass
 class BvhBuilder:
+    """Inserts leaves into one tree, and rebuilds its subtrees."""
+
     tree: Bvh
     boxes: Singles  # six to each staged leaf
     leaves: Ints
@@ -74,9 +76,9 @@ class BvhBuilder:
             old = tree.slot_aabb(slot)
             if child < 0:
                 node = tree.add_node()
-                tree.budgets[node] = 8
-                tree.fill(4 * node, child, old)
-                tree.fill(4 * node + 1, ~leaf, aabb)
+                tree.budgets[node] = 2 * BVH_WIDTH
+                tree.fill(BVH_WIDTH * node, child, old)
+                tree.fill(BVH_WIDTH * node + 1, ~leaf, aabb)
                 tree.fill(slot, node, aabb_union(old, aabb))
                 return
             tree.set_aabb(slot, aabb_union(old, aabb))
@@ -89,7 +91,7 @@ class BvhBuilder:
     def cheapest_slot(self, node: Int, aabb: Aabb) -> Int:
         best = INF
         found: Int = 0
-        for slot in range(4 * node, 4 * node + 4):
+        for slot in range(BVH_WIDTH * node, BVH_WIDTH * (node + 1)):
             child: Int = self.tree.children[slot]
             old = self.tree.slot_aabb(slot)
             cost = aabb_area(aabb) if child == EMPTY else aabb_area(aabb_union(old, aabb))
@@ -102,7 +104,7 @@ class BvhBuilder:
 
     @cython.cfunc
     def take_leaves(self, node: Int) -> None:
-        for slot in range(4 * node, 4 * node + 4):
+        for slot in range(BVH_WIDTH * node, BVH_WIDTH * (node + 1)):
             child: Int = self.tree.children[slot]
             if child < 0:
                 self.stage(~child, self.tree.slot_aabb(slot))
@@ -112,24 +114,29 @@ class BvhBuilder:
 
     @cython.cfunc
     def build(self, node: Int, start: Int, end: Int, depth: Int) -> None:
-        self.tree.budgets[node] = 3 * (end - start) + 8
+        self.tree.budgets[node] = 3 * (end - start) + 2 * BVH_WIDTH
         # Where each slot's range starts. The longest is split while there is a slot to spare.
-        cuts: Splits = [start, end, end, end, end]
+        cuts: Splits
+        if not cython.compiled:
+            cuts = [0] * (BVH_WIDTH + 1)
+        cuts[0] = start
+        for index in range(BVH_WIDTH):
+            cuts[index + 1] = end
         used: Int = 1
-        while used < 4:
+        while used < BVH_WIDTH:
             longest: Int = 0
             for index in range(used):
                 if cuts[index + 1] - cuts[index] > cuts[longest + 1] - cuts[longest]:
                     longest = index
-            if cuts[longest + 1] - cuts[longest] <= 4:
+            if cuts[longest + 1] - cuts[longest] <= BVH_WIDTH:
                 break
             middle = self.split(cuts[longest], cuts[longest + 1], depth)
             for index in range(used, longest + 1, -1):
                 cuts[index] = cuts[index - 1]
             cuts[longest + 1] = middle
             used += 1
-        slot: Int = 4 * node
-        spare: Int = 4 - used
+        slot: Int = BVH_WIDTH * node
+        spare: Int = BVH_WIDTH - used
         for index in range(used):
             count = cuts[index + 1] - cuts[index]
             # A short range that fits in the spare slots needs no node of its own.

@@ -1,6 +1,6 @@
 """The one tree traversal: an iterator over leaves, nearest first, under a limit that may shrink.
 
-It works in float32, so that the C compiler tests a node's four boxes in one go. Every rounding is
+It works in float32, so that the C compiler tests a node's boxes in one go. Every rounding is
 outward: it may give a leaf too many, never one too few.
 """
 
@@ -9,7 +9,20 @@ import cython
 if not cython.compiled:
     from math import fabs
 
-    from ..aliases import Aabb, Flag, Int, Ints, LaneFlags, Lanes, Padding, Single, Singles, SingleVec, Vec
+    from ..aliases import (
+        BVH_WIDTH,
+        Aabb,
+        Flag,
+        Int,
+        Ints,
+        LaneFlags,
+        Lanes,
+        Padding,
+        Single,
+        Singles,
+        SingleVec,
+        Vec,
+    )
     from ..math.buffers import new_buffer
     from ..math.tolerances import ROUNDING, SINGLE_NOISE, SINGLE_STEP, TOUCH_CURVED, UNBOUNDED
     from ..math.vec import ZERO, add, mul_add, norm_l1, scaled, splat, sub, vec_abs
@@ -62,8 +75,8 @@ class BvhTraversal:
     padding: Padding
 
     def __init__(self) -> None:
-        self.stack = new_buffer(4 * MAX_DEPTH + 64, "i")
-        self.keys = new_buffer(4 * MAX_DEPTH + 64, "f")
+        self.stack = new_buffer(BVH_WIDTH * (MAX_DEPTH + 16), "i")
+        self.keys = new_buffer(BVH_WIDTH * (MAX_DEPTH + 16), "f")
         self.size = self.entry_x = self.entry_y = self.entry_z = 0
         self.casting = False
         self.front = self.back = self.factors = 0.0, 0.0, 0.0
@@ -75,9 +88,9 @@ class BvhTraversal:
         self.begin(tree, center, extent, motion)
         self.casting = True
         self.factors = reciprocal(motion[0]), reciprocal(motion[1]), reciprocal(motion[2])
-        self.entry_x = 0 if self.factors[0] > 0.0 else 12
-        self.entry_y = 4 if self.factors[1] > 0.0 else 16
-        self.entry_z = 8 if self.factors[2] > 0.0 else 20
+        self.entry_x = 0 if self.factors[0] > 0.0 else 3 * BVH_WIDTH
+        self.entry_y = BVH_WIDTH if self.factors[1] > 0.0 else 4 * BVH_WIDTH
+        self.entry_z = 2 * BVH_WIDTH if self.factors[2] > 0.0 else 5 * BVH_WIDTH
         return 1
 
     @cython.cfunc
@@ -131,27 +144,32 @@ class BvhTraversal:
     @cython.exceptval(check=False)
     def open(self, tree: Bvh, node: Int, floor: Int, most: Single) -> Int:
         """Stacks a node's children that are in reach, the nearest on top, and gives the new height."""
-        found: Lanes = [0.0, 0.0, 0.0, 0.0]
-        at = 24 * node
+        lane: Int
+        found: Lanes
+        taken: LaneFlags
+        if not cython.compiled:
+            found, taken = [0.0] * BVH_WIDTH, [0] * BVH_WIDTH
+        at = 6 * BVH_WIDTH * node
         if self.casting:
             x, y, z = self.entry_x, self.entry_y, self.entry_z
-            for lane in range(4):
-                entries = tree.corner(at + lane, x, y, z)
-                found[lane] = self.arrival(entries, tree.corner(at + lane, 12 - x, 20 - y, 28 - z))
+            for lane in range(BVH_WIDTH):
+                exits = tree.corner(at + lane, 3 * BVH_WIDTH - x, 5 * BVH_WIDTH - y, 7 * BVH_WIDTH - z)
+                found[lane] = self.arrival(tree.corner(at + lane, x, y, z), exits)
         else:
-            for lane in range(4):
-                found[lane] = self.squared_gap(
-                    tree.corner(at + lane, 0, 4, 8), tree.corner(at + lane, 12, 16, 20)
-                )
-        taken: LaneFlags = [0, 0, 0, 0]
-        for lane in range(4):
-            # Zero is EMPTY, which is too wide a type for the four to be compared at once.
-            taken[lane] = (found[lane] <= most) & (tree.children[4 * node + lane] != 0)
-        # Each is written in any case, since a branch here could not be predicted.
-        size = self.stack_at(floor, tree.children[4 * node], found[0]) + taken[0]
-        size = self.stack_at(size, tree.children[4 * node + 1], found[1]) + taken[1]
-        size = self.stack_at(size, tree.children[4 * node + 2], found[2]) + taken[2]
-        size = self.stack_at(size, tree.children[4 * node + 3], found[3]) + taken[3]
+            for lane in range(BVH_WIDTH):
+                low = tree.corner(at + lane, 0, BVH_WIDTH, 2 * BVH_WIDTH)
+                high = tree.corner(at + lane, 3 * BVH_WIDTH, 4 * BVH_WIDTH, 5 * BVH_WIDTH)
+                found[lane] = self.squared_gap(low, high)
+        first = BVH_WIDTH * node
+        for lane in range(BVH_WIDTH):
+            # Zero is EMPTY, which is too wide a type for the lanes to be compared at once.
+            taken[lane] = (found[lane] <= most) & (tree.children[first + lane] != 0)
+        # Each is written in any case, since a branch here could not be predicted. Two a round unrolls it.
+        size = floor
+        for half in range(BVH_WIDTH // 2):
+            lane = 2 * half
+            size = self.stack_at(size, tree.children[first + lane], found[lane]) + taken[lane]
+            size = self.stack_at(size, tree.children[first + lane + 1], found[lane + 1]) + taken[lane + 1]
         for index in range(floor + 1, size if most > 0.0 else 0):
             key: Single = self.keys[index]
             child: Int = self.stack[index]
@@ -217,8 +235,8 @@ class BvhTraversal:
             )
         entries = (
             low[0] if self.entry_x == 0 else high[0],
-            low[1] if self.entry_y == 4 else high[1],
-            low[2] if self.entry_z == 8 else high[2],
+            low[1] if self.entry_y == BVH_WIDTH else high[1],
+            low[2] if self.entry_z == 2 * BVH_WIDTH else high[2],
         )
         exits = sub(add(low, high), entries)
         return self.arrival(

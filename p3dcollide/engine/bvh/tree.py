@@ -1,20 +1,17 @@
-"""A bounding-volume tree with four boxes to a node, in flat arrays."""
-
-import itertools
+"""A bounding-volume tree with BVH_WIDTH boxes to a node, in flat arrays."""
 
 import cython
 
 if not cython.compiled:
-    from ..aliases import Aabb, Int, Ints, Singles, SingleVec, Vec
+    from ..aliases import BVH_WIDTH, Aabb, Bits, Int, Ints, Singles, SingleVec, Vec
     from ..math.aabb import aabb_contains, aabb_expanded, aabb_union, empty_aabb
     from ..math.buffers import IntArray, new_buffer, resized
     from ..math.tolerances import SINGLE_STEP
     from ..math.vec import mul_add, vec_abs
 
 
-# A node has four slots. Each holds a node's index, the complement (~) of a leaf's, or this.
+# A node has BVH_WIDTH slots. Each holds a node's index, the complement (~) of a leaf's, or this.
 EMPTY = cython.declare(Int, 0)
-EDITIONS = itertools.count(1)
 
 
 @cython.cfunc
@@ -27,14 +24,23 @@ def rounded_out(aabb: Aabb) -> Aabb:
     return aabb_expanded((low, mul_add(aabb[1], vec_abs(aabb[1]), SINGLE_STEP)), 1e-36)
 
 
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def first_bound(slot: Int) -> Int:
+    place: Bits = slot  # unsigned, so that the division is a shift
+    return place // BVH_WIDTH * 5 * BVH_WIDTH + place
+
+
 @cython.final
 @cython.cclass
 class Bvh:
-    bounds: Singles  # for each node, four low X, then four low Y, and so on to four high Z
+    """A bounding-volume hierarchy whose leaves are numbers. `BvhBuilder` fills it."""
+
+    bounds: Singles  # for each node, its slots' low X, then their low Y, and so on to their high Z
     children: Ints
     nodes: Int
     size: float  # of a shape's tree, roughly; it scales the tolerance of a search
-    edition: Int  # a number of its own once it is frozen; until then, 0
     # Only a tree that is edited keeps these.
     parent_slots: Ints  # the slot that holds each node
     budgets: Ints  # how many more leaves may go in beneath each node before it is rebuilt
@@ -42,14 +48,14 @@ class Bvh:
     spare: IntArray
 
     def __init__(self, leaves: Int) -> None:
-        capacity = leaves // 2 + 4
-        self.bounds = new_buffer(24 * capacity, "f")
-        self.children = new_buffer(4 * capacity, "i")
+        capacity = 2 * leaves // BVH_WIDTH + 4
+        self.bounds = new_buffer(6 * BVH_WIDTH * capacity, "f")
+        self.children = new_buffer(BVH_WIDTH * capacity, "i")
         self.parent_slots = new_buffer(capacity, "i")
         self.budgets = new_buffer(capacity, "i")
         self.slots = new_buffer(0, "i")
         self.spare = IntArray()
-        self.nodes = self.edition = 0
+        self.nodes = 0
         self.size = 0.0
         self.reserve(leaves)
         self.parent_slots[self.add_node()] = -1
@@ -64,8 +70,8 @@ class Bvh:
 
     @cython.cfunc
     def resize(self, capacity: Int) -> None:
-        self.bounds = resized(self.bounds, 24 * capacity)
-        self.children = resized(self.children, 4 * capacity)
+        self.bounds = resized(self.bounds, 6 * BVH_WIDTH * capacity)
+        self.children = resized(self.children, BVH_WIDTH * capacity)
         self.parent_slots = resized(self.parent_slots, capacity)
         self.budgets = resized(self.budgets, capacity)
 
@@ -73,7 +79,6 @@ class Bvh:
     def freeze(self) -> None:
         """Gives back the memory that only edits need."""
         self.resize(self.nodes)
-        self.edition = next(EDITIONS)
         self.parent_slots = self.budgets = self.slots = new_buffer(0, "i")
 
     @cython.cfunc
@@ -91,7 +96,7 @@ class Bvh:
     @cython.cfunc
     @cython.exceptval(check=False)
     def clear(self, node: Int) -> Int:
-        for slot in range(4 * node, 4 * node + 4):
+        for slot in range(BVH_WIDTH * node, BVH_WIDTH * (node + 1)):
             self.fill(slot, EMPTY, empty_aabb())
         return node
 
@@ -110,22 +115,26 @@ class Bvh:
     @cython.inline
     @cython.exceptval(check=False)
     def set_aabb(self, slot: Int, aabb: Aabb) -> Int:
-        at = 24 * (slot >> 2) + (slot & 3)
+        at = first_bound(slot)
         self.bounds[at] = aabb[0][0]
-        self.bounds[at + 4] = aabb[0][1]
-        self.bounds[at + 8] = aabb[0][2]
-        self.bounds[at + 12] = aabb[1][0]
-        self.bounds[at + 16] = aabb[1][1]
-        self.bounds[at + 20] = aabb[1][2]
+        self.bounds[at + BVH_WIDTH] = aabb[0][1]
+        self.bounds[at + 2 * BVH_WIDTH] = aabb[0][2]
+        self.bounds[at + 3 * BVH_WIDTH] = aabb[1][0]
+        self.bounds[at + 4 * BVH_WIDTH] = aabb[1][1]
+        self.bounds[at + 5 * BVH_WIDTH] = aabb[1][2]
         return slot
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
     def slot_aabb(self, slot: Int) -> Aabb:
-        at = 24 * (slot >> 2) + (slot & 3)
-        low: Vec = self.bounds[at], self.bounds[at + 4], self.bounds[at + 8]
-        high: Vec = self.bounds[at + 12], self.bounds[at + 16], self.bounds[at + 20]
+        at = first_bound(slot)
+        low: Vec = self.bounds[at], self.bounds[at + BVH_WIDTH], self.bounds[at + 2 * BVH_WIDTH]
+        high: Vec = (
+            self.bounds[at + 3 * BVH_WIDTH],
+            self.bounds[at + 4 * BVH_WIDTH],
+            self.bounds[at + 5 * BVH_WIDTH],
+        )
         return low, high
 
     @cython.cfunc
@@ -138,8 +147,10 @@ class Bvh:
     @cython.cfunc
     @cython.exceptval(check=False)
     def node_aabb(self, node: Int) -> Aabb:
-        first = aabb_union(self.slot_aabb(4 * node), self.slot_aabb(4 * node + 1))
-        return aabb_union(first, aabb_union(self.slot_aabb(4 * node + 2), self.slot_aabb(4 * node + 3)))
+        aabb = self.slot_aabb(BVH_WIDTH * node)
+        for lane in range(1, BVH_WIDTH):
+            aabb = aabb_union(aabb, self.slot_aabb(BVH_WIDTH * node + lane))
+        return aabb
 
     @cython.cfunc
     def remove(self, leaf: Int) -> None:
@@ -147,7 +158,7 @@ class Bvh:
         if slot < 0:
             return
         self.slots[leaf] = -1
-        node = self.fill(slot, EMPTY, empty_aabb()) >> 2
+        node = self.fill(slot, EMPTY, empty_aabb()) // BVH_WIDTH
         while node != 0:
             slot = self.parent_slots[node]
             aabb = self.node_aabb(node)
@@ -156,4 +167,4 @@ class Bvh:
                 self.children[slot] = EMPTY
             elif aabb_contains(aabb, self.slot_aabb(slot)):
                 break
-            node = self.set_aabb(slot, aabb) >> 2
+            node = self.set_aabb(slot, aabb) // BVH_WIDTH

@@ -25,6 +25,8 @@ def is_surface(proxy: Proxy, axes: Axes) -> Flag:
 @cython.final
 @cython.cclass
 class MeshRayCast(SubShapeIterator):
+    """Finds the nearest triangle along a ray."""
+
     ray: TriangleRay
     # Of the last hit.
     normal: Vec

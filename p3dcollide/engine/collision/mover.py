@@ -7,7 +7,6 @@ if not cython.compiled:
     from typing import Optional
 
     from ..aliases import Flag, Int, Vec
-    from ..bvh.shortlist import Shortlist
     from ..math.buffers import VecArray
     from ..math.tolerances import SKIN_NOISE, SKIN_REST, SKIN_SLACK
     from ..math.vec import ZERO, dot, norm_l1, sub
@@ -50,7 +49,6 @@ class Mover:
     filter: Optional[QueryFilter]  # a query's; otherwise each part goes by its mask
     is_pushable: Flag
 
-    shortlist: Shortlist
     contacts: list[ContactPoint]  # only the first `contact_count` are in use
     contact_count: Int
     sensed_at: Int  # the revision of the space when they were gathered, or -1 if they are out of date
@@ -79,7 +77,6 @@ class Mover:
         self.rest = SKIN_REST * skin
         self.slack = SKIN_SLACK * skin
         self.filter = None
-        self.shortlist = Shortlist()
         self.contacts = []
         self.contact_count = 0
         self.sensed_at = -1

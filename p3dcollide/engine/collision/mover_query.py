@@ -8,7 +8,8 @@ if not cython.compiled:
     from ..math.tolerances import INF, SINGLE_NOISE, SKIN_NOISE
     from ..math.vec import ZERO, dot, is_zero, length, neg, scaled, sub
     from ..narrowphase.convex_piece import ConvexPiece
-    from ..narrowphase.ray_cast import ConvexQuery
+    from ..narrowphase.convex_query import ConvexQuery
+    from ..narrowphase.shape_cast import shape_cast
     from ..shapes.iterators import PieceIterator
     from ..shapes.placed_shape import NO_SHAPE
     from .broad_phase import BroadPhase
@@ -90,8 +91,6 @@ class MoverQuery:
         pieces = self.pieces
         convex_query = self.convex_query
         pieces.near(proxy, part.aabb, part.piece.radius)
-        if mover.is_pushable:
-            pieces.start_from(mover.shortlist, aabb_expanded(part.aabb, mover.skin + reach))
         while pieces.next(reach):
             gap = convex_query.gap(part.piece, pieces.piece, ZERO, reach)
             if gap > reach:
@@ -196,16 +195,11 @@ class MoverQuery:
         hit = self.hit
         tie = mover.slack / max(length(motion), mover.slack)
         pieces.cast(proxy, aabb_expanded(part.aabb, mover.rest), motion, part.piece.radius + mover.rest)
-        if mover.is_pushable and length(motion) < part.piece.size:
-            pieces.start_from(
-                mover.shortlist,
-                aabb_expanded(aabb_union(part.aabb, aabb_translated(part.aabb, motion)), mover.skin),
-            )
         while pieces.next(min(hit.value + tie, 1.0)):
             if self.is_out_of_reach(mover, part, pieces.piece, motion, graze):
                 continue
-            time = convex_query.sweep(
-                part.piece, pieces.piece, ZERO, motion, mover.rest, min(hit.value + tie, 1.0)
+            time = shape_cast(
+                convex_query, part.piece, pieces.piece, ZERO, motion, mover.rest, min(hit.value + tie, 1.0)
             )
             if time == INF:
                 continue

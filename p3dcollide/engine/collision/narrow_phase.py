@@ -8,7 +8,8 @@ if not cython.compiled:
     from ..math.tolerances import INF, SINGLE_NOISE, TOUCH
     from ..math.vec import ZERO, cross, dot, mul_add, neg, norm_l1, normalize_or
     from ..narrowphase.convex_piece import ConvexPiece
-    from ..narrowphase.ray_cast import ConvexQuery
+    from ..narrowphase.convex_query import ConvexQuery
+    from ..narrowphase.ray_cast import ray_cast
     from ..shapes.iterators import PieceIterator
     from ..shapes.placed_shape import NO_SHAPE
     from ..shapes.shape import PLANAR
@@ -20,6 +21,8 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class NarrowPhase:
+    """Measures two proxies, or casts a ray at one, piece by piece."""
+
     axes: Axes
     convex_query: ConvexQuery
     prober: ConvexQuery
@@ -119,7 +122,7 @@ class NarrowPhase:
         tie = TOUCH * (norm_l1(origin) + 1.0)
         pieces.cast(proxy, (origin, origin), direction)
         while pieces.next(min(limit, best.value + tie)):
-            time = convex_query.ray(pieces.piece, origin, direction, min(limit, best.value + tie))
+            time = ray_cast(convex_query, pieces.piece, origin, direction, min(limit, best.value + tie))
             inside: Flag = time == 0.0 and convex_query.first_gap < 0.0
             if concave is not None and convex_query.first_gap <= 0.0:
                 if not concave.is_filled:

@@ -19,6 +19,7 @@ if not cython.compiled:
     from ..math.tolerances import INF, SKIN_NOISE
     from ..math.vec import ZERO, add, is_zero, length, mul_add, neg, splat, sub
     from ..narrowphase.convex_piece import ConvexPiece
+    from ..narrowphase.shape_cast import shape_cast
     from .broad_phase import BroadPhase
     from .broad_phase_query import BroadPhaseQuery
     from .narrow_phase import NarrowPhase
@@ -344,7 +345,7 @@ class PairCache:
         while own.next(1.0):
             pieces.cast(other, aabb_expanded(aabb_translated(own.piece.bounds(), start), skin), motion)
             while pieces.next(min(first, 1.0)):
-                time = convex_query.sweep(own.piece, pieces.piece, start, motion, skin, min(first, 1.0))
+                time = shape_cast(convex_query, own.piece, pieces.piece, start, motion, skin, min(first, 1.0))
                 if time >= first:
                     continue
                 if skin > 0.0 and (other.settings.is_one_way or pieces.sub_shape.one_way):

@@ -37,6 +37,8 @@ class Layers:
 @cython.final
 @cython.cclass
 class ColliderSettings:
+    """A collider's shape, layers and options."""
+
     shape: Shape
     center: Vec
     center_rise: float  # the second of two numbers, which goes along whichever axis the world has for it

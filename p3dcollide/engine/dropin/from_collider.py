@@ -12,7 +12,7 @@ if not cython.compiled:
     from ..math.transform import IDENTITY, inverted, transpose_mul, with_origin
     from ..math.vec import ZERO, add, cross, face_forward, normalize_or, sub
     from ..narrowphase.convex_piece import ConvexPiece
-    from ..narrowphase.ray_cast import ConvexQuery
+    from ..narrowphase.convex_query import ConvexQuery
     from ..narrowphase.ray_triangle import TriangleRay
     from ..scene.tracked_node import composed_transform, transform_within
     from ..shapes.iterators import PieceIterator

@@ -31,6 +31,7 @@ if not cython.compiled:
         vec_abs,
     )
     from ..narrowphase.convex_piece import BOX, HALF_SPACE
+    from ..narrowphase.ray_cast import ray_cast
     from ..shapes.concave import ConcaveShape
     from .from_collider import FromCollider
 
@@ -91,13 +92,13 @@ class LineTests(FromCollider):
     def entering(self, proxy: Proxy, start: Vec, way: Vec) -> float:
         """Where an endless line enters a bounded piece, perhaps behind its start; or INF."""
         lead = dot(sub(aabb_center(proxy.aabb), start), way) - 2.0 * length(aabb_extent(proxy.aabb))
-        return lead + self.convex_query.ray(proxy.piece, mul_add(start, way, lead), way, INF)
+        return lead + ray_cast(self.convex_query, proxy.piece, mul_add(start, way, lead), way, INF)
 
     @cython.cfunc
     def line_convex(self, proxy: Proxy, start: Vec, way: Vec, limit: float) -> None:
         convex_query = self.convex_query
         piece = proxy.piece
-        time = convex_query.ray(piece, start, way, limit)
+        time = ray_cast(convex_query, piece, start, way, limit)
         if time == INF:
             return
         is_inside: Flag = time == 0.0 and convex_query.first_gap < 0.0

@@ -22,6 +22,8 @@ SMALLEST_PUSH = cython.declare(cython.double, 1e-6)
 @cython.final
 @cython.cclass
 class Push:
+    """How far one entry would move a pusher's target, and which way."""
+
     entry: Any
     direction: Vec
     size: float

@@ -26,6 +26,7 @@ if not cython.compiled:
         sub,
     )
     from ..narrowphase.convex_piece import BOX, HALF_SPACE, SEGMENT, ConvexPiece
+    from ..narrowphase.shape_cast import shape_cast
     from .line_tests import LineTests
     from .solid_registry import SolidNode, SolidShape
 
@@ -89,7 +90,7 @@ class SolidTester(LineTests):
         point = convex_query.point
         time = 1.0 if proxy.piece.kind == BOX or proxy.piece.kind == HALF_SPACE else 0.0
         if not is_zero(motion):
-            time = convex_query.sweep(mover, proxy.piece, neg(motion), motion, 0.0, 1.0)
+            time = shape_cast(convex_query, mover, proxy.piece, neg(motion), motion, 0.0, 1.0)
             if time == INF:
                 time = 0.0
             else:
@@ -113,7 +114,9 @@ class SolidTester(LineTests):
         piece = self.pieces.piece
         is_touching: Flag = convex_query.gap(mover, piece, ZERO, 0.0, False) <= convex_query.tolerance
         point = convex_query.point
-        time = 1.0 if is_zero(motion) else convex_query.sweep(mover, piece, neg(motion), motion, 0.0, 1.0)
+        time = (
+            1.0 if is_zero(motion) else shape_cast(convex_query, mover, piece, neg(motion), motion, 0.0, 1.0)
+        )
         if not is_touching and (is_zero(motion) or time == INF):
             return
         normal = self.front(proxy)
@@ -128,7 +131,9 @@ class SolidTester(LineTests):
             + mover.support_distance(neg(normal))
             + 0.01 * (mover.size + piece.size)
         )
-        drop = convex_query.sweep(mover, piece, mul_add(shift, normal, lift), scaled(normal, -lift), 0.0, 1.0)
+        drop = shape_cast(
+            convex_query, mover, piece, mul_add(shift, normal, lift), scaled(normal, -lift), 0.0, 1.0
+        )
         depth = dot(shift, normal)
         if drop < INF:
             depth += lift * (1.0 - drop)

@@ -1,4 +1,4 @@
-"""Vector and box arithmetic on tuples, which compile to C structs."""
+"""Vector arithmetic on tuples, which compile to C structs."""
 
 import cython
 

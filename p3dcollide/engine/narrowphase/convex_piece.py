@@ -41,6 +41,8 @@ HALF_SPACE = cython.declare(Int, 5)  # everything behind the origin; z is the un
 @cython.final
 @cython.cclass
 class ConvexPiece:
+    """A convex core with a radius round it: a whole convex shape, or one triangle or tile."""
+
     kind: Int
     origin: Vec
     half_segment: Vec

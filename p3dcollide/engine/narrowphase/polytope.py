@@ -11,6 +11,8 @@ if not cython.compiled:
 
 @cython.cclass
 class Polytope:
+    """A closed mesh of triangles that stays convex as points are added."""
+
     points: VecArray
     corners: Ints  # three a face, anticlockwise from outside; the first is -1 in a dead face
     neighbours: Ints  # across the edge that starts at each corner

@@ -74,6 +74,8 @@ def triangle_nearest(a: Vec, b: Vec, c: Vec) -> tuple[Vec, Vec]:
 @cython.final
 @cython.cclass
 class Simplex:
+    """The corners that GJK keeps between iterations."""
+
     count: Int
     a: Vec
     b: Vec

@@ -57,6 +57,8 @@ class SubShape:
 
 @cython.cclass
 class ConcaveShape(Shape):
+    """A shape made of many sub-shapes, with a tree to find them."""
+
     tree: Bvh
     bounds: Aabb
     leaves: Int

@@ -15,6 +15,8 @@ PATCH = cython.declare(Int, 4)
 
 @cython.cclass
 class Grid(ConcaveShape):
+    """A concave shape of cells in columns and rows."""
+
     columns: Int  # cells along the first axis
     rows: Int
     patches: Int  # along the second axis

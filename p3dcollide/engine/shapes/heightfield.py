@@ -17,6 +17,8 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class Heightfield(Grid):
+    """Two triangles for each cell of a grid of heights."""
+
     heights: Floats
     flipped: Bytes  # for each cell, whether its diagonal runs from (i + 1, j) to (i, j + 1)
 

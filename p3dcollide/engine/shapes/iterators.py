@@ -4,9 +4,8 @@ import cython
 
 if not cython.compiled:
     from ..aliases import Aabb, Flag, Int, Vec
-    from ..bvh.shortlist import Shortlist
     from ..bvh.traversal import BvhTraversal
-    from ..math.aabb import aabb_around, aabb_center, aabb_expanded, aabb_extent, aabb_translated, aabb_union
+    from ..math.aabb import aabb_center, aabb_expanded, aabb_extent, aabb_translated, aabb_union
     from ..math.transform import transform_extent, transform_point, transform_vector
     from ..math.vec import ZERO, add, dot, scaled, sub, vec_abs
     from ..narrowphase.convex_piece import BOX, ConvexPiece
@@ -52,7 +51,7 @@ class SubShapeIterator:
 @cython.final
 @cython.cclass
 class PieceIterator(SubShapeIterator):
-    """Goes through the convex pieces of one placement that are near a box, or in its way."""
+    """Goes through the convex pieces of one placed shape that are near a box, or in its way."""
 
     placed: PlacedShape
     scratch: ConvexPiece
@@ -89,15 +88,6 @@ class PieceIterator(SubShapeIterator):
             aabb = aabb_expanded(aabb, -radius)
             center = transform_point(placed.inverse, aabb_center(aabb))
             self.traversal.near(placed.concave.tree, center, self.local_extent(aabb), placed.weights)
-
-    @cython.cfunc
-    def start_from(self, shortlist: Shortlist, aabb: Aabb) -> None:
-        """Call after `cast` or `near`, with a box that holds all that the search is for."""
-        if self.placed.concave is not None:
-            local = aabb_around(
-                transform_point(self.placed.inverse, aabb_center(aabb)), self.local_extent(aabb)
-            )
-            shortlist.seed(self.traversal, self.placed.concave.tree, local)
 
     @cython.cfunc
     @cython.inline

@@ -1,4 +1,4 @@
-"""A shape at a transform, and the iterator over its pieces."""
+"""A shape at a transform."""
 
 import cython
 
@@ -31,6 +31,8 @@ if not cython.compiled:
 
 @cython.cclass
 class PlacedShape:
+    """A shape at a transform, ready to be searched from world space."""
+
     shape: Shape
     concave: Optional[ConcaveShape]  # the shape again, if it is concave
     transform: Transform  # from the shape's own space to the world, flattened in 2D
@@ -66,8 +68,8 @@ class PlacedShape:
         if axes.is_2d():
             self.transform = projected(transform, axes.depth)
         if self.concave is None:
-            solid: ConvexShape = self.shape  # type: ignore[assignment]
-            solid.place(self.piece, transform, axes.depth)
+            convex: ConvexShape = self.shape  # type: ignore[assignment]
+            convex.place(self.piece, transform, axes.depth)
             self.fit_aabb()
         else:
             self.prepare_search(self.concave.bounds)

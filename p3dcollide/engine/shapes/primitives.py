@@ -1,4 +1,4 @@
-"""What every shape has, and the convex shapes. Shapes are defined with Z up; 2D ones in X and Z."""
+"""The convex shapes, and the plane."""
 
 import cython
 import numpy as np

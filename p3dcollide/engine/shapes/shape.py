@@ -16,6 +16,8 @@ PLANAR = cython.declare(Int, 2)  # its Z is the second axis of the 2D plane
 
 @cython.cclass
 class Shape:
+    """Geometry in its own space, which any number of colliders may share."""
+
     name: str
     alignment: Int
     is_convex: Flag

@@ -23,6 +23,8 @@ ONE_WAY_TILE = cython.declare(Int, 2)
 @cython.final
 @cython.cclass
 class TileMap(Grid):
+    """A rectangle for each tile that is not empty. Tiles can be edited in place."""
+
     tiles: Bytes  # by column, from the bottom up
     builder: BvhBuilder
 
