@@ -14,7 +14,8 @@ from panda3d.core import TransformState
 
 OURS = "p3dcollide"
 BASELINE = "baseline"
-MODULES = {"SciPy": "scipy", "Embree": "embreex", "Jolt": "culverin"}  # the other peers ship in Panda3D
+# The other peers ship in Panda3D.
+MODULES = {"SciPy": "scipy", "Embree": "embreex", "Jolt": "culverin", "Rapier": "rapier3d"}
 CHECKED_RUNS = 4
 PATIENCE = 0.5  # a turn that has lasted this many seconds starts no further run
 

@@ -22,7 +22,7 @@ from .colliders import (
     TileMapCollider,
     joint_node,
 )
-from .engine import COMPILED, Blocked, Contact, Hit, Hits, sphere_pairs
+from .engine import COMPILED, Blocked, Contact, Hit, Hits, Snapshot, sphere_pairs
 from .world import CollisionWorld
 
 if TYPE_CHECKING:
@@ -65,6 +65,7 @@ __all__ = [
     "PolygonCollider",
     "PushableBody",
     "RectCollider",
+    "Snapshot",
     "SphereCollider",
     "TileMapCollider",
     "TiledLevel",

@@ -31,8 +31,8 @@ def explain(world: "CollisionWorld", a: Collider, b: Collider) -> str:
     if len(deaf) == 2:
         reasons += deaf
     has_met = any(contact.other is other for one, other in ((a, b), (b, a)) for contact in one.contacts)
-    if not any(absences) and not world._would_pair(a, b):
-        gap = world._gap(a, b)
+    would_pair, gap = (False, inf) if any(absences) else world._measure(a, b)
+    if not any(absences) and not would_pair:
         if gap == inf:
             reasons.append("one of them is empty")
         elif _is_one_way(a, b, body_a, body_b) and gap <= (body_a or body_b).skin:
@@ -51,7 +51,7 @@ def explain(world: "CollisionWorld", a: Collider, b: Collider) -> str:
         notes.append("neither belongs to a body, so nothing moves them apart")
     if not has_met:
         notes.append("no step has seen them touch yet, so their events are still to come")
-    depth = -world._gap(a, b)
+    depth = -gap
     how = f"they overlap by {depth:.6g}" if depth > 0 else "they touch"
     return f"{a.name!r} and {b.name!r} collide: {'; '.join([how, *notes])}."
 

@@ -9,7 +9,7 @@ from panda3d.core import ClockObject, NodePath
 
 from . import engine
 from .colliders import Collider, keeping
-from .colliders.options import LayerSet, Path, flag
+from .engine.hints import LayerSet, Path
 from .explain import explain
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class CollisionWorld(engine.WorldBase):
 
     @paused.setter
     def paused(self, value: bool) -> None:
-        self._is_paused = flag(value, "paused")
+        self._is_paused = engine.read_flag(value, "paused")
 
     def toggle_pause(self) -> None:
         """Pauses the task, or resumes it."""
@@ -139,6 +139,7 @@ class CollisionWorld(engine.WorldBase):
 
     def destroy(self) -> None:
         """Stops it for good. Every touch gets its exit, and the colliders stay in the scene graph."""
+        self._require_present("destroy()")
         self.stop()
         self.hide_debug()
         self._close()
@@ -151,6 +152,15 @@ class CollisionWorld(engine.WorldBase):
             yield
         finally:
             self._freeze(-1)
+
+    @contextmanager
+    def rewound(self, state: engine.Snapshot) -> Iterator[None]:
+        """Within this block queries see every collider where it was at a snapshot. Nothing is moved."""
+        outer = self._rewind(state)
+        try:
+            yield
+        finally:
+            self._unwind(outer)
 
     def explain(self, a: Collider, b: Collider) -> str:
         """Says why two colliders do or don't collide."""
@@ -165,7 +175,7 @@ class CollisionWorld(engine.WorldBase):
 
         self._require_open()
         mask = None if mask is None else engine.plain_layers(mask, "mask")
-        overlay = flag(overlay, "overlay")
+        overlay = engine.read_flag(overlay, "overlay")
         options = {"mask": mask, "overlay": overlay}
         if self._debug is None or options != self._debug_options:
             view = DebugView(self, mask, overlay)

@@ -15,7 +15,7 @@ import p3dcollide
 
 PACKAGE = Path(p3dcollide.__file__).parent
 ENGINE = PACKAGE / "engine"
-LAYERS = ["math", "narrowphase", "bvh", "shapes", "collision", "motion", "scene", "dropin"]
+LAYERS = ["math", "narrowphase", "bvh", "shapes", "collision", "motion", "scene", "api", "dropin"]
 INCLUDED = re.findall(r'^include "(.*)"', (ENGINE / "_compiled.pyx").read_text(), re.MULTILINE)
 
 
@@ -46,6 +46,39 @@ def test_imports_point_one_way(layer):
     assert paths
     for path in paths:
         assert not set(re.findall(r"(?:from|import) \.*(\w+)", path.read_text())) & set(later), path.name
+
+
+def engine_classes():
+    for name in INCLUDED:
+        yield from (
+            node for node in ast.parse((ENGINE / name).read_text()).body if isinstance(node, ast.ClassDef)
+        )
+
+
+def test_every_class_says_what_it_is():
+    assert [node.name for node in engine_classes() if not ast.get_docstring(node)] == []
+
+
+def test_a_copy_leaves_out_no_field():
+    """A field that `copy_from` forgot would be missing from snapshots."""
+    copied = 0
+    for node in engine_classes():
+        for method in node.body:
+            if isinstance(method, ast.FunctionDef) and method.name == "copy_from":
+                fields = {line.target.id for line in node.body if isinstance(line, ast.AnnAssign)}
+                assert fields == set(re.findall(r"other\.(\w+)", ast.unparse(method))), node.name
+                copied += 1
+    assert copied >= 5
+
+
+def test_the_only_import_circles_are_those_of_objects_that_refer_to_each_other():
+    circles = set()
+    for name in INCLUDED:
+        for statement in ast.parse((ENGINE / name).read_text()).body:
+            if isinstance(statement, ast.If) and "TYPE_CHECKING" in ast.unparse(statement.test):
+                within = [line for line in statement.body if 0 < line.level <= name.count("/") + 1]
+                circles |= {(name, line.module) for line in within}
+    assert circles == {("collision/proxy.py", "mover"), ("collision/proxy.py", "pair")}
 
 
 def test_no_answer_comes_from_another_collision_system():

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from panda3d.core import LPoint3f
 
 from .. import engine
-from ..colliders.options import Path, Vector
+from ..engine.hints import Path, Vector
 
 if TYPE_CHECKING:
     from ..world import CollisionWorld
@@ -46,29 +46,28 @@ class MovingBlock(engine.BlockBase):
     ) -> None:
         super().__init__(world, node)
         self.velocity = velocity
-        self._rules: dict[str, Any] = {}
         self._change(turn=turn, rays=rays, ray_distance=ray_distance, when_blocked=when_blocked)
-        self._waypoints = None if path is None else self._check_path(path)
+        waypoints = None if path is None else self._check_path(path)
         self._begin()
-        self._follow(self._waypoints)
+        self._follow(waypoints)
 
     def _change(self, **changes: Any) -> None:
-        rules = self._rules | changes
+        rules = {
+            name: getattr(self, name) for name in ("turn", "rays", "ray_distance", "when_blocked")
+        } | changes
         if isinstance(rules["rays"], bool) or not isinstance(rules["rays"], int | np.integer):
             raise TypeError(f"rays must be a whole number, not {type(rules['rays']).__name__}")
-        self._configure(
+        self._set_rules(
             _choice(rules["turn"], "turn", Turn) == 1,
             int(engine.read_number(rules["rays"], "rays", 1, MOST_RAYS)),
             engine.read_number(rules["ray_distance"], "ray_distance", 0.0),
             _choice(rules["when_blocked"], "when_blocked", WhenBlocked),
         )
-        self._rules = rules
 
     @property
     def turn(self) -> Turn:
         """With "rays" it also turns when its fan finds less room than one step's travel."""
-        turn: Turn = self._rules["turn"]
-        return turn
+        return "rays" if self._rules()[0] else "contact"
 
     @turn.setter
     def turn(self, turn: Turn) -> None:
@@ -77,7 +76,7 @@ class MovingBlock(engine.BlockBase):
     @property
     def rays(self) -> int:
         """How many rays its fan has along each axis."""
-        return int(self._rules["rays"])
+        return self._rules()[1]
 
     @rays.setter
     def rays(self, rays: int) -> None:
@@ -86,7 +85,7 @@ class MovingBlock(engine.BlockBase):
     @property
     def ray_distance(self) -> float:
         """The length of each ray."""
-        return float(self._rules["ray_distance"])
+        return self._rules()[2]
 
     @ray_distance.setter
     def ray_distance(self, distance: float) -> None:
@@ -95,7 +94,7 @@ class MovingBlock(engine.BlockBase):
     @property
     def when_blocked(self) -> WhenBlocked:
         """What it does with no room left: "reverse", "wait" until there is some, or "crush"."""
-        rule: WhenBlocked = self._rules["when_blocked"]
+        rule: WhenBlocked = get_args(WhenBlocked)[self._rules()[3]]
         return rule
 
     @when_blocked.setter
@@ -105,12 +104,12 @@ class MovingBlock(engine.BlockBase):
     @property
     def path(self) -> list[LPoint3f] | None:
         """Its waypoints in the world, or None. Setting them sends it to the first."""
-        return None if self._waypoints is None else [LPoint3f(*row) for row in self._waypoints]
+        rows = self._waypoints()
+        return None if rows is None else [LPoint3f(*row) for row in rows]
 
     @path.setter
     def path(self, path: ArrayLike | None) -> None:
-        self._waypoints = None if path is None else self._check_path(path)
-        self._follow(self._waypoints)
+        self._follow(None if path is None else self._check_path(path))
 
     def on_blocked(self, callback: BlockedListener) -> BlockedListener:
         """Calls `callback(blocked)` each time that it turns, or begins to wait, for want of room."""

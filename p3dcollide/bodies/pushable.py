@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from .. import engine
 from ..colliders.base import Listener
-from ..colliders.options import Path
+from ..engine.hints import Path
 
 if TYPE_CHECKING:
     from ..world import CollisionWorld
@@ -41,11 +41,11 @@ class CharacterController(engine.CharacterBase):
         return callback
 
 
-class PushableBody(engine.PushableBase):
+class PushableBody(engine.CrateBase):
     """A crate: it falls, rides, stacks, and is pushed by blocks and characters."""
 
     def __init__(self, world: "CollisionWorld", node: Path, *, gravity_scale: float = 1) -> None:
-        super().__init__(world, node, None, True)
+        super().__init__(world, node)
         self.gravity_scale = gravity_scale
         self._begin()
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from itertools import count
 from math import inf
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
@@ -9,8 +10,9 @@ from panda3d.core import LPoint3f, NodePath
 
 from .. import engine
 from ..engine import Contact
+from ..engine.hints import LayerSet, Path, Vector
 from . import keeping
-from .options import DEFAULTS, LayerSet, OneWay, Options, Path, Vector, check_option, in_plane
+from .options import DEFAULTS, OneWay, Options, check_option, in_plane
 from .record import KINDS, NodeRecord, make_blueprint, record_of, write
 from .stored import protected_node, set_apart
 
@@ -19,6 +21,7 @@ Written = TypeVar("Written")
 Listener = TypeVar("Listener", bound=Callable[[Contact], object])
 
 _ENTER, _STAY, _EXIT = range(3)
+_made = count(1)
 
 
 class Size(Generic[Read, Written]):
@@ -118,14 +121,14 @@ class Collider(Path):
         write(node, blueprint, with_data=True)
         set_apart(node)
         path = NodePath(node) if parent is None else parent.attach_new_node(node)
-        self._bind(path, NodeRecord(node, kind, blueprint))
+        self._bind(path, NodeRecord(node, kind, blueprint), next(_made))
         self.owner = owner
         keeping.keep(self)
 
-    def _bind(self, path: Path, record: NodeRecord) -> None:
+    def _bind(self, path: Path, record: NodeRecord, made_at: int = 0) -> None:
         NodePath.__init__(self, path)
         self._path: Path = NodePath(path)  # stays valid after remove_node()
-        self._link = engine.ColliderLink(self._path, record)
+        self._link = engine.ColliderLink(self._path, record, made_at)
         self._bound = record
         keeping.known[path.get_key()] = self
 
@@ -195,12 +198,12 @@ class Collider(Path):
     @property
     def is_colliding(self) -> bool:
         """Whether it touched anything that it notices, in the last step."""
-        return self._link.is_colliding()
+        return engine.is_touching(self._link)
 
     @property
     def contacts(self) -> list[Contact]:
         """What it touched and notices, as of the last step."""
-        return self._link.contacts()
+        return engine.contacts_of(self._link)
 
     def on_enter(self, callback: Listener) -> Listener:
         """Calls `callback(contact)` when it begins to touch something. Also works as a decorator."""

@@ -16,9 +16,9 @@ from panda3d.core import (
     LMatrix4f,
     LVector3f,
     PTA_LVecBase3f,
-    Triangulator3,
 )
 
+from .. import engine
 from .base import Collider
 from .meshes import ConvexCollider, MeshCollider
 from .options import Options
@@ -128,8 +128,10 @@ def _merged(polygons: list[CollisionPolygon], options: Options) -> list[Converte
     for index in np.flatnonzero(counts > 3).tolist():
         if polygons[index].is_concave():
             ears = _ears(vertices[starts[index] : starts[index] + counts[index]])
-            if len(ears) == fans[index]:
-                triangles[firsts[index] : firsts[index] + len(ears)] = starts[index] + np.array(ears)
+            if ears is not None:
+                # A repeated corner gives no triangle; one with no area keeps the count.
+                ears = np.pad(ears, ((0, fans[index] - len(ears)), (0, 0)))
+                triangles[firsts[index] : firsts[index] + len(ears)] = starts[index] + ears
     # A polygon with no area has no plane, and Panda3D may give NaN for its points.
     if not np.isfinite(vertices).all():
         sound = np.isfinite(vertices.sum(axis=1))
@@ -141,12 +143,10 @@ def _merged(polygons: list[CollisionPolygon], options: Options) -> list[Converte
     return [(mesh, list(map(polygons.__getitem__, owners.tolist())))]
 
 
-def _ears(outline: Array) -> list[tuple[int, int, int]]:
-    cutter = Triangulator3()
-    for x, y, z in outline:
-        cutter.add_polygon_vertex(cutter.add_vertex(x, y, z))
-    cutter.triangulate()
-    return [
-        (cutter.get_triangle_v0(index), cutter.get_triangle_v1(index), cutter.get_triangle_v2(index))
-        for index in range(cutter.get_num_triangles())
-    ]
+def _ears(outline: Array) -> Any:
+    """Triangles as indices into a flat outline, or None where a fan must do: it may cross itself."""
+    normal = np.cross(outline - outline[0], np.roll(outline, -1, axis=0) - outline[0]).sum(axis=0)
+    try:
+        return engine.triangulate(np.roll(outline, 1 - np.abs(normal).argmax(), axis=1))
+    except ValueError:
+        return None

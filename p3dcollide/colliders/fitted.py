@@ -5,9 +5,10 @@ from typing import Any, Self, Unpack
 import numpy as np
 
 from .. import engine
+from ..engine.hints import Path
 from .base import Collider
 from .geoms import model_geometry
-from .options import Options, Path, check_option
+from .options import Options, check_option
 from .stored import Array
 
 

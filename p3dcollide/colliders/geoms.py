@@ -17,7 +17,7 @@ from panda3d.core import (
 )
 
 from .. import engine
-from .options import Path
+from ..engine.hints import Path
 from .stored import DATA_NAME, Array
 
 DEBUG_NAME = "p3dcollide-debug"

@@ -19,9 +19,10 @@ from panda3d.core import (
 )
 
 from .. import engine
+from ..engine.hints import Vector
 from .base import Collider, Size
 from .geoms import model_geometry
-from .options import Options, Vector
+from .options import Options
 from .planar import cell_size, check_cell
 from .stored import Array
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from panda3d.core import CharacterJoint
 
-from .options import Path
+from ..engine.hints import Path
 from .stored import protected_node, set_apart
 
 

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from panda3d.core import NodePath, PandaNode
 
 from .. import engine
-from .options import Path
+from ..engine.hints import Path
 
 if TYPE_CHECKING:
     from .base import Collider

@@ -1,23 +1,14 @@
 """The options that every collider has, and the checks that give them their plain, storable form."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
-from numpy.typing import ArrayLike
-from panda3d.core import BitMask32, LVecBase2f, LVecBase3d, LVecBase3f, NodePath
 
 from .. import engine
+from ..engine.hints import LayerSet, Path, Vector
 
-if TYPE_CHECKING:
-    Path: TypeAlias = NodePath[Any]
-else:
-    Path = NodePath
-
-Vector: TypeAlias = LVecBase3f | LVecBase3d | LVecBase2f | ArrayLike
 Triple: TypeAlias = tuple[float, float, float]
-LayerSet: TypeAlias = int | str | BitMask32 | Collection[int | str]
 
 ALL_LAYERS = -1
 """Every bit and every name. `ALL_LAYERS & ~2` leaves one bit out."""
@@ -40,7 +31,7 @@ class OneWay:
             numbers = direction(self.direction, "direction", engine.axes_around(None))
             object.__setattr__(self, "direction", _as_given(numbers, self.direction))
         object.__setattr__(self, "arc", engine.read_number(self.arc, "arc", 0.0, 360.0))
-        object.__setattr__(self, "local", flag(self.local, "local"))
+        object.__setattr__(self, "local", engine.read_flag(self.local, "local"))
 
 
 class Options(TypedDict, total=False):
@@ -67,12 +58,6 @@ DEFAULTS: dict[str, Any] = {
 }
 
 
-def flag(value: Any, name: str) -> bool:
-    if isinstance(value, bool | np.bool_) or (type(value) is int and value in (0, 1)):
-        return bool(value)
-    raise TypeError(f"{name} must be True or False, not {value!r}")
-
-
 def direction(value: Any, name: str, frame: Any) -> Triple:
     numbers = engine.read_triple(value, name, frame)
     largest = max(map(abs, numbers))
@@ -97,11 +82,11 @@ def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any
     if name == "center":
         return _as_given(engine.read_triple(value, name, engine.axes_around(place, planar)), value)
     if name != "one_way":
-        return flag(value, name)
+        return engine.read_flag(value, name)
     if not isinstance(value, OneWay):
         if not isinstance(value, int | np.bool_):
             raise TypeError(f"one_way must be True, False or a OneWay, not {type(value).__name__}")
-        if not flag(value, name):
+        if not engine.read_flag(value, name):
             return None
         value = OneWay()
     if value.direction is not None:

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from panda3d.core import LVector2f
 
 from .. import engine
+from ..engine.hints import Vector
 from .base import Collider, Size
 from .meshes import MOST_POINTS, check_rows
-from .options import Options, Vector, flag
+from .options import Options
 from .solids import check_radius
 from .stored import Array
 
@@ -109,7 +110,10 @@ class ChainCollider(Collider):
 
     @staticmethod
     def _check(points: Any, loop: Any) -> dict[str, Any]:
-        return {"points": check_rows(points, "points", 2, 2, MOST_POINTS), "loop": flag(loop, "loop")}
+        return {
+            "points": check_rows(points, "points", 2, 2, MOST_POINTS),
+            "loop": engine.read_flag(loop, "loop"),
+        }
 
     @staticmethod
     def _build(points: Array, loop: bool) -> engine.Shape:

@@ -1,6 +1,7 @@
 """One collider node's sizes and options: checked, built into a shape, and written to the node."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -29,6 +30,13 @@ class Form:
     shape: engine.Shape
     sizes: dict[str, Any]
     data: stored.Data | None
+    # Each edit in place appends how to undo it, and the next such list. Only a snapshot keeps an old one.
+    revision: list[Any] = field(default_factory=list)
+
+    def note_edit(self, place: Any, undo: Callable[["NodeRecord"], None]) -> None:
+        later: list[Any] = []
+        self.revision += place, undo, later
+        self.revision = later
 
 
 @dataclass(slots=True)
@@ -60,9 +68,8 @@ def _plain_blueprint(kind: type["Collider"], sizes: Any, options: Any) -> Bluepr
 def draw_up(kind: type["Collider"], form: Form, options: dict[str, Any]) -> Blueprint:
     tag = stored.encode(kind._kind, form.sizes, options, form.data)
     layer = engine.read_layers(options["layer"], "layer")
-    settings = engine.ColliderSettings(
-        form.shape, layer, engine.read_layers(options["mask"], "mask"), options
-    )
+    mask = engine.read_layers(options["mask"], "mask")
+    settings = engine.ColliderSettings(form.shape, layer, mask, options, (form, options, tag, form.revision))
     return Blueprint(form, options, settings, tag)
 
 
@@ -108,10 +115,22 @@ class NodeRecord(engine.ColliderRecord):
         self.change(make_form(self.kind, self.form.sizes | arrays | changes), self.options)
 
     def change(self, form: Form, options: dict[str, Any]) -> None:
-        blueprint = draw_up(self.kind, form, options)
-        write(self.node, blueprint, with_data=form is not self.form)
-        self.form = form
-        self.options = options
+        self._take(draw_up(self.kind, form, options))
+
+    def revert(self, settings: engine.ColliderSettings) -> None:
+        form, options, tag, revision = settings.origin()
+        self._take(Blueprint(form, options, settings, tag))
+        earliest: dict[Any, Callable[[NodeRecord], None]] = {}
+        while revision:
+            place, undo, revision = revision
+            earliest.setdefault(place, undo)
+        for undo in earliest.values():
+            undo(self)
+
+    def _take(self, blueprint: Blueprint) -> None:
+        write(self.node, blueprint, with_data=blueprint.form is not self.form)
+        self.form = blueprint.form
+        self.options = blueprint.options
         self.publish(blueprint.settings)
 
 

@@ -6,9 +6,10 @@ import numpy as np
 from panda3d.core import LVector3f
 
 from .. import engine
+from ..engine.hints import Vector
 from .base import Collider, Size
 from .fitted import FittedCollider, middle_of
-from .options import Options, Vector, direction
+from .options import Options, direction
 from .stored import Array
 
 

@@ -151,17 +151,18 @@ class Data:
         guard.add_child(holder)
         node.add_child(guard)
 
-    def set_word(self, node: PandaNode, index: int, value: int) -> None:
-        """Edits one 32-bit value. Copies of the node keep the old one."""
+    def set_word(self, node: PandaNode, index: int, value: int) -> int:
+        """Edits one 32-bit value, and gives the old one. Copies of the node keep that."""
         holder = _holder(node)
         if holder is None:
             self.attach(node)
-            self.set_word(node, index, value)
-            return
+            return self.set_word(node, index, value)
         # While this object shares the table, Panda3D would copy all of it for each edit.
         self.geom = holder.modify_geom(0)
         handle = self.geom.modify_vertex_data().modify_array_handle(0)
+        old = int.from_bytes(handle.get_subdata(4 * index, 4), "little", signed=True)
         handle.copy_subdata_from(4 * index, 4, value.to_bytes(4, "little", signed=True))
+        return old
 
 
 def _holder(node: PandaNode) -> GeomNode | None:

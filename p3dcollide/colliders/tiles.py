@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import index
 from typing import Any, TypeAlias, Unpack
 
@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import engine
+from ..engine.hints import Vector
 from .base import Collider, Size
-from .options import Options, Vector, flag
+from .options import Options
 from .planar import cell_size, check_cell
+from .record import NodeRecord
 from .stored import Array
 
 MOST_TILES = 8192 * 8192
@@ -96,6 +98,16 @@ def _kind_of(tile: int, text: bool, *marks: tuple[Any, ...]) -> int:
     return int(_kinds(np.array(tile), text, solid, one_way_tiles))
 
 
+def _put_tile(column: int, row: int, value: int, record: NodeRecord) -> None:
+    sizes, data, shape = record.form.sizes, record.form.data, record.form.shape
+    assert data is not None and isinstance(shape, engine.TileMap)
+    height, width = data.layout[0][2]
+    old = data.set_word(record.node, int(row * width + column), value)
+    record.form.note_edit((column, row), partial(_put_tile, column, row, old))
+    kind = _kind_of(value, sizes["text"], tuple(sizes["solid"]), tuple(sizes["one_way_tiles"]))
+    shape.set_tile(column, height - 1 - row, kind)
+
+
 class TileMapCollider(Collider):
     """A grid with its first row on top and its origin at the bottom left.
 
@@ -142,8 +154,8 @@ class TileMapCollider(Collider):
     def set_tile(self, column: int, row: int, tile: str | int) -> None:
         """Changes `rows[row][column]` to a character or a number. Row 0 is the top one."""
         record = self._record
-        sizes, data, shape = record.form.sizes, record.form.data, record.form.shape
-        assert data is not None and isinstance(shape, engine.TileMap)
+        sizes, data = record.form.sizes, record.form.data
+        assert data is not None
         height, width = data.layout[0][2]
         for name, place, count in (("column", column, width), ("row", row, height)):
             if not isinstance(place, int | np.integer):
@@ -165,15 +177,13 @@ class TileMapCollider(Collider):
         )
         if value != int(value):
             raise ValueError(f"tile must be a whole number, but is {tile}")
-        kind = _kind_of(int(value), sizes["text"], tuple(sizes["solid"]), tuple(sizes["one_way_tiles"]))
-        data.set_word(record.node, int(row * width + column), int(value))
-        shape.set_tile(column, height - 1 - row, kind)
+        _put_tile(column, row, int(value), record)
         record.change(record.form, record.options)
 
     @staticmethod
     def _check(tiles: Any, text: Any, tile_size: Any, solid: Any, one_way_tiles: Any) -> dict[str, Any]:
         tiles = _check_tiles(tiles)
-        if flag(text, "text") and not 0 <= tiles.min() <= tiles.max() <= sys.maxunicode:
+        if engine.read_flag(text, "text") and not 0 <= tiles.min() <= tiles.max() <= sys.maxunicode:
             raise ValueError("rows of text must hold only code points")
         return {
             "tiles": tiles,

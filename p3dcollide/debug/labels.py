@@ -2,7 +2,7 @@
 
 from panda3d.core import TextNode
 
-from ..colliders.options import Path
+from ..engine.hints import Path
 
 TEXT_SIZE = 0.045
 MARGIN = 0.04

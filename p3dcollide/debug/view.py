@@ -20,8 +20,8 @@ from panda3d.core import (
 
 from .. import engine
 from ..colliders.geoms import DEBUG_NAME
-from ..colliders.options import Path
 from ..colliders.stored import protected_node, set_apart
+from ..engine.hints import Path
 from .outlines import outline_of
 from .overlay import Overlay
 

@@ -5,7 +5,7 @@ from typing import Any
 from panda3d.core import CollisionPolygon, CollisionSolid, LPoint3f, LVector3f, NodePath, PandaNode
 
 from .. import engine
-from ..colliders.options import Path, Vector
+from ..engine.hints import Path, Vector
 from .spelling import Spelled
 
 

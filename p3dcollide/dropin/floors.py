@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from panda3d.core import ClockObject, CollisionPlane, LVector3f
 
 from .. import engine
-from ..colliders.options import Path
+from ..engine.hints import Path
 from .entry import CollisionEntry
 from .physical import CollisionHandlerPhysical, up_axis
 from .spelling import accessors, flag

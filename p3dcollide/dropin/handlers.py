@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from panda3d.core import CollisionNode, Event, EventParameter, EventQueue, NodePath, PythonCallbackObject
 
 from .. import engine
-from ..colliders.options import Path
+from ..engine.hints import Path
 from .entry import CollisionEntry
 from .spelling import Spelled
 

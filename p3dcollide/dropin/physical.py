@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from panda3d.core import DriveInterface, LVector3f, NodePath
 
 from .. import engine
-from ..colliders.options import Path
+from ..engine.hints import Path
 from .entry import CollisionEntry
 from .handlers import CollisionHandlerEvent, collider_path
 

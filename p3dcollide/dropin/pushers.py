@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from panda3d.core import CollisionPolygon, ConfigVariableBool, LVector3f
 
 from .. import engine
-from ..colliders.options import Path
+from ..engine.hints import Path
 from .entry import CollisionEntry
 from .physical import CollisionHandlerPhysical, up_axis
 from .spelling import accessors, flag

@@ -18,7 +18,7 @@ from panda3d.core import (
 )
 
 from .. import engine
-from ..colliders.options import Path
+from ..engine.hints import Path
 from .entry import CollisionEntry
 from .handlers import CollisionHandler, collider_path, read_index
 from .reading import drop_unused_meshes, read_node, solid_parts
@@ -26,6 +26,15 @@ from .spelling import Spelled, accessors, flag
 from .visualizer import CollisionVisualizer
 
 MOST_ROOTS = 256
+
+
+class _Tester:
+    """The engine's view of one root, and its tests."""
+
+    def __init__(self, root: Path) -> None:
+        self.source = engine.FromCollider(root, read_node, CollisionEntry)
+        self.lines = engine.LineTests(self.source)
+        self.volumes = engine.VolumeTests(self.source)
 
 
 class _Mover:
@@ -37,26 +46,26 @@ class _Mover:
         self.labels = (path, False), (path, True)  # what its entries know of it, unswept and swept
         self.shapes: dict[Any, tuple[Any, list[engine.SolidShape]]] = {}
 
-    def probe(self, prober: engine.SolidTester, is_fluid: bool, route: Any = None) -> None:
+    def probe(self, tester: _Tester, is_fluid: bool, route: Any = None) -> None:
         node: Any = self.path.node()
-        if not prober.aim(self.labels[is_fluid], self.path, node):
+        if not tester.source.aim(self.labels[is_fluid], self.path, node):
             return
         if route is not None:
-            prober.reroute(*route)
+            tester.source.reroute(*route)
         try:
             for solid in node.get_solids():
                 kind = type(solid)
                 if kind is CollisionRay or kind is CollisionLine:
-                    prober.line(
+                    tester.lines.line(
                         solid, solid.get_origin(), solid.get_direction(), False, kind is CollisionLine
                     )
                 elif kind is CollisionSegment:
-                    prober.line(solid, solid.get_point_a(), solid.get_point_b(), True, False)
+                    tester.lines.line(solid, solid.get_point_a(), solid.get_point_b(), True, False)
                 elif kind is CollisionParabola:
-                    prober.arc(solid, solid.get_parabola(), solid.get_t1(), solid.get_t2())
+                    tester.lines.arc(solid, solid.get_parabola(), solid.get_t1(), solid.get_t2())
                 else:
                     for part in self.parts(node, solid):
-                        prober.volume(solid, part, solid.get_collision_origin())
+                        tester.volumes.volume(solid, part, solid.get_collision_origin())
         except ValueError as error:
             raise ValueError(f"collider {node.name!r} has a solid that cannot be used: {error}") from None
 
@@ -87,9 +96,9 @@ class CollisionTraverser(Spelled):
         self._respect_prev_transform = ConfigVariableBool("respect-prev-transform").value
         self._movers: dict[Path, _Mover] = {}
         self._handlers: list[CollisionHandler] | None = None
-        self._probers: dict[Path, engine.SolidTester] = {}  # by root, the latest last
+        self._testers: dict[Path, _Tester] = {}  # by root, the latest last
         self._root: Path | None = None
-        self._prober: Any = None
+        self._tester: Any = None
         self._visualizer: CollisionVisualizer | None = None
 
     get_respect_prev_transform, set_respect_prev_transform, respect_prev_transform = accessors(
@@ -165,39 +174,39 @@ class CollisionTraverser(Spelled):
         movers: Any = self._movers.values()
         if len(movers) > 1:
             movers = sorted(movers, key=lambda mover: mover.path.node().get_collider_sort())
-        prober, is_fluid = self._prober, self._respect_prev_transform
-        prober.begin(is_fluid)
+        tester, is_fluid = self._tester, self._respect_prev_transform
+        tester.source.begin(is_fluid)
         for mover in movers:
-            mover.probe(prober, is_fluid)
-        entries = prober.finish()
+            mover.probe(tester, is_fluid)
+        entries = tester.source.finish()
         if self._visualizer is not None:
             self._visualizer.draw(entries)
         if len(handlers) == 1:
             handlers[0]._handle(entries, self)
             return
-        shares: dict[CollisionHandler, list[CollisionEntry]] = {handler: [] for handler in handlers}
+        groups: dict[CollisionHandler, list[CollisionEntry]] = {handler: [] for handler in handlers}
         for entry in entries:
-            shares[self._movers[entry._mover[0]].handler].append(entry)
-        for handler, share in shares.items():
-            handler._handle(share, self)
+            groups[self._movers[entry._mover[0]].handler].append(entry)
+        for handler, group in groups.items():
+            handler._handle(group, self)
 
     def _choose(self, root: Path) -> None:
         root = NodePath(engine.read_path(root, "root"))
-        prober = self._probers.pop(root, None)
-        if prober is None:
+        tester = self._testers.pop(root, None)
+        if tester is None:
             # A scene that no from node is in any more would otherwise be kept alive.
             tops = {path.get_top() for path in self._movers}
-            recent = list(self._probers.items())[-MOST_ROOTS:]
-            self._probers = {other: kept for other, kept in recent if other.get_top() in tops}
+            recent = list(self._testers.items())[-MOST_ROOTS:]
+            self._testers = {other: kept for other, kept in recent if other.get_top() in tops}
             drop_unused_meshes()
-            prober = engine.SolidTester(root, read_node, CollisionEntry)
-        self._root, self._prober = root, prober
-        self._probers[root] = prober
+            tester = _Tester(root)
+        self._root, self._tester = root, tester
+        self._testers[root] = tester
 
     def _sweep(self, path: Path, start: LVector3f, end: LVector3f) -> list[CollisionEntry]:
         """What a from node would meet between two offsets from its place, in the root's space."""
-        self._movers[path].probe(self._prober, True, (start, end))
-        entries: list[CollisionEntry] = self._prober.finish()
+        self._movers[path].probe(self._tester, True, (start, end))
+        entries: list[CollisionEntry] = self._tester.source.finish()
         return entries
 
     def show_collisions(self, root: Path) -> CollisionVisualizer:
@@ -228,7 +237,7 @@ class CollisionTraverser(Spelled):
     recorder = property(get_recorder)
 
     def __getstate__(self) -> dict[str, Any]:
-        fresh: dict[str, Any] = {"_probers": {}, "_root": None, "_prober": None, "_visualizer": None}
+        fresh: dict[str, Any] = {"_testers": {}, "_root": None, "_tester": None, "_visualizer": None}
         return vars(self) | fresh | {"_movers": list(self._movers.values())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -3,7 +3,7 @@
 from panda3d.core import BitMask32, GeomNode, LineSegs
 
 from .. import engine
-from ..colliders.options import Path
+from ..engine.hints import Path
 from .entry import CollisionEntry
 from .spelling import Spelled, accessors
 

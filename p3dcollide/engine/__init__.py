@@ -1,8 +1,8 @@
 """The engine: the compiled extension if it is there and up to date, otherwise the same files as Python."""
 
 # Panda3D's build_apps cannot see what the extension imports, so those modules are named here too.
+import bisect  # noqa: F401
 import builtins  # noqa: F401
-import itertools  # noqa: F401
 import math  # noqa: F401
 import os
 import sys

@@ -1,21 +1,26 @@
 """What the rest of the package takes from the engine. The extension has the same names."""
 
-from .api.arguments import count_numbers, read_array, read_number, read_path, read_triple
+from .api.arguments import count_numbers, read_array, read_flag, read_number, read_path, read_triple
 from .api.block_base import BlockBase
-from .api.body_bases import BodyBase, CharacterBase, PushableBase
+from .api.body_base import BodyBase
 from .api.debug_draw import DebugDraw, Outline
 from .api.layers import layers_meet, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
-from .api.results import Blocked, Contact, Hit, Hits
+from .api.pushable_base import CharacterBase, CrateBase
+from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
 from .api.world_base import WorldBase
 from .collision.settings import DEFAULT_ARC, ColliderSettings
+from .dropin.from_collider import FromCollider
+from .dropin.line_tests import LineTests
 from .dropin.pusher import least_move, net_push
 from .dropin.solid_registry import SolidShape
-from .dropin.volume_tests import SolidTester
+from .dropin.volume_tests import VolumeTests
 from .scene.coordinate_system import default_axes
-from .scene.graph_sync import COLLIDER_TAG, keep_in_worlds, tidy_graphs
 from .scene.limits import check_graph
 from .scene.links import ColliderLink, ColliderRecord, link_of
+from .scene.registry import COLLIDER_TAG
+from .scene.retention import keep_in_worlds, tidy_graphs
+from .scene.snapshot import Snapshot
 from .shapes.heightfield import Heightfield
 from .shapes.hull import convex_hull
 from .shapes.mesh import Mesh
@@ -44,17 +49,20 @@ __all__ = [
     "ColliderRecord",
     "ColliderSettings",
     "Contact",
+    "CrateBase",
     "DebugDraw",
+    "FromCollider",
     "Heightfield",
     "Hit",
     "Hits",
+    "LineTests",
     "Mesh",
     "Outline",
-    "PushableBase",
     "Shape",
+    "Snapshot",
     "SolidShape",
-    "SolidTester",
     "TileMap",
+    "VolumeTests",
     "WorldBase",
     "axes_around",
     "box_shape",
@@ -63,12 +71,14 @@ __all__ = [
     "check_graph",
     "circle_shape",
     "contact_between",
+    "contacts_of",
     "convex_hull",
     "count_numbers",
     "cylinder_shape",
     "default_axes",
     "gap_between",
     "hull_shape",
+    "is_touching",
     "keep_in_worlds",
     "layers_meet",
     "least_move",
@@ -78,6 +88,7 @@ __all__ = [
     "plain_layers",
     "plane_shape",
     "read_array",
+    "read_flag",
     "read_layers",
     "read_number",
     "read_path",

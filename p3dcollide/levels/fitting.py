@@ -17,8 +17,8 @@ from ..colliders import (
 from ..colliders.builtin import colliders_for_solids
 from ..colliders.fitted import FittedCollider
 from ..colliders.geoms import model_geometry
-from ..colliders.options import Path
 from ..colliders.stored import Array
+from ..engine.hints import Path
 
 SHAPES: dict[str, type[FittedCollider]] = {
     "box": BoxCollider,

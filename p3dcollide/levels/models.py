@@ -12,8 +12,8 @@ from .. import engine
 from ..colliders import ALL_LAYERS, Collider, OneWay
 from ..colliders.builtin import colliders_for_solids
 from ..colliders.geoms import DEBUG_NAME
-from ..colliders.options import Path, flag
 from ..colliders.stored import DATA_NAME
+from ..engine.hints import Path
 from .fitting import MIRROR_WRAPPER, SHAPES, fit, has_faces, hide_geometry, own_geometry
 from .names import Request, request_in, served_by
 from .properties import blaming, plain_names, read_flag, read_layer_set
@@ -28,7 +28,7 @@ def adopt(model: Path, *, visible: bool = False) -> list[Collider]:
     adopting a model again returns none. If it raises, the model is unchanged.
     """
     engine.check_graph(engine.read_path(model, "model"))
-    plan = Plan(NodePath(model), flag(visible, "visible"))
+    plan = Plan(NodePath(model), engine.read_flag(visible, "visible"))
     for message in plan.warnings:
         warnings.warn(message, stacklevel=2)
     return plan.carry_out()

@@ -9,7 +9,7 @@ from panda3d.core import LPoint3f, LVector2f
 from .. import engine
 from ..bodies import MovingBlock
 from ..colliders import Collider
-from ..colliders.options import Path
+from ..engine.hints import Path
 from ..world import CollisionWorld
 from .properties import blaming
 

@@ -7,8 +7,8 @@ import numpy as np
 from panda3d.core import NodePath
 
 from ..colliders import Collider, OneWay, TileMapCollider
-from ..colliders.options import Path
 from ..colliders.stored import Array, protected_node
+from ..engine.hints import Path
 from .properties import blaming, plain_names, read_amount
 from .tiled_data import (
     ID_BITS,

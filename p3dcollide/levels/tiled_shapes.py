@@ -16,8 +16,8 @@ from ..colliders import (
     PolygonCollider,
     RectCollider,
 )
-from ..colliders.options import Path
 from ..colliders.stored import Array
+from ..engine.hints import Path
 from .tiled_data import FLIPPED_X, FLIPPED_Y, TRANSPOSED, Pair, Thing, Tile
 
 BOXED = ("rectangle", "ellipse", "capsule", "tile", "text")

@@ -1,5 +1,6 @@
 """Colliders made of Panda3D's own solids, against closed forms."""
 
+import numpy as np
 import pytest
 from panda3d.core import (
     CollisionBox,
@@ -14,6 +15,7 @@ from panda3d.core import (
     NodePath,
     Plane,
     Point3,
+    TransformState,
     Vec3,
 )
 
@@ -76,6 +78,17 @@ def test_polygons_merge_by_tangibility_and_name_each_triangles_solid():
     world = CollisionWorld(root)
     assert solid_owners[world.raycast((5.5, 2.1, 1), (0, 0, -1)).triangle] == dart
     assert world.raycast((4.5, 2, 1), (0, 0, -1)) is None
+
+
+@pytest.mark.parametrize("hpr", [(0, 0, 0), (0, 90, 0), (90, 0, 90), (30, 40, 50), (0, 180, 0)])
+@pytest.mark.parametrize("first", range(4))
+def test_a_concave_polygon_keeps_its_area_in_any_plane(hpr, first):
+    dart = [(0, 0, 0), (2, 1, 0), (0, 2, 0), (1, 1, 0)]
+    matrix = TransformState.make_hpr(hpr).get_mat()
+    polygon = CollisionPolygon(*(matrix.xform_point(dart[(first + index) % 4]) for index in range(4)))
+    ((mesh, _),) = colliders_for_solids([polygon])
+    a, b, c = mesh.vertices[mesh.triangles].transpose(1, 0, 2)
+    assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == pytest.approx(1, abs=1e-5)
 
 
 def test_a_floor_mesh_is_kept_and_what_has_no_counterpart_is_left_out():

@@ -33,6 +33,7 @@ class Arena:
         self.things = []
         self.turns = []
         self.crushes = []
+        self.travels = {}
         self.steps = 0
         self.width = 14 if plane else 6
         self.build_level()

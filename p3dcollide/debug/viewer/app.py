@@ -6,7 +6,7 @@ from typing import Any
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import AmbientLight, DirectionalLight, KeyboardButton, LPoint2f, LPoint3f, LVector3f
 
-from ...colliders.options import Path
+from ...engine.hints import Path
 from ...world import TASK_SORT
 from ..labels import MARGIN, TEXT_SIZE, add_label
 from .camera import Camera

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from panda3d.core import Filename, Loader, LoaderOptions, NodePath
 
-from ...colliders.options import Path
+from ...engine.hints import Path
 from . import convert
 
 MAP_SUFFIXES = (".tmx", ".xml", ".tmj", ".json")

@@ -9,7 +9,7 @@ from panda3d.core import LPoint3f, NodePath
 
 from ... import engine
 from ...colliders import Collider
-from ...colliders.options import Path
+from ...engine.hints import Path
 from ...levels import adopt, load_tiled
 from ...world import CollisionWorld
 from ..outlines import outline_of

@@ -52,6 +52,15 @@ def read_limit(value: Any, name: str) -> float:
     return read_number(value, name, 0.0, INF)
 
 
+@cython.ccall
+def read_flag(value: Any, name: str) -> Flag:
+    if value is False or value is True:
+        return value is True
+    if isinstance(value, np.bool_) or (type(value) is int and value in (0, 1)):
+        return bool(value)
+    raise TypeError(f"{name} must be True or False, not {value!r}")
+
+
 @cython.cfunc
 def read_vector(value: Any, name: str, depth: Vec) -> Vec:
     """Two numbers will do where `depth` is an axis. The depth of three is kept."""

@@ -31,11 +31,12 @@ if not cython.compiled:
         sub,
     )
     from ..motion.blocks.block import Block
-    from ..motion.body import Body, body_of
+    from ..motion.body import Body, body_of, farthest_along
     from ..narrowphase.convex_piece import HALF_SPACE, SEGMENT
     from ..scene.links import SceneProxy
     from .layers import read_layers
-    from .world import WorldCore
+    from .world import World
+    from .world_base import WorldBase
 
 
 # A proxy that has been still for this many steps joins the batch that is rarely redrawn.
@@ -111,7 +112,7 @@ class DebugLines:
 class DebugDraw:
     """Draws one world's colliders, rays and arrows into batches of vertices."""
 
-    world: WorldCore
+    world: World
     axes: Axes
     outline_of: Any
     mask: Optional[Layers]  # None also shows what is on no layer
@@ -125,9 +126,9 @@ class DebugDraw:
     chains: DebugLines
     still_signature: Any
 
-    def __init__(self, world: WorldCore, outline_of: Any, mask: Any = None) -> None:
-        self.world = world
-        self.axes = world._broad_phase.axes
+    def __init__(self, world: WorldBase, outline_of: Any, mask: Any = None) -> None:
+        self.world = world._open()
+        self.axes = self.world.axes
         self.outline_of = outline_of
         self.mask = None if mask is None else read_layers(mask, "mask")
         self.still = DebugLines()
@@ -142,9 +143,9 @@ class DebugDraw:
 
     def paint(self) -> dict[str, Any]:
         """The vertices of each batch that may have changed."""
-        with self.world._lock:
-            self.world._check_open()
-            self.world._graph.refresh()
+        with self.world.lock:
+            self.world.check_open()
+            self.world.refresh()
             batches: dict[str, DebugLines] = {
                 "moving": self.moving,
                 "touching": self.touching,
@@ -158,21 +159,24 @@ class DebugDraw:
                 batch.size = 0
             if self.paint_proxies():
                 batches["still"] = self.still
-            for block in self.world._simulation.blocks:
+            for block in self.world.simulation.blocks:
                 if self.shows_body(block):
                     self.paint_block(block)
-            for body in self.world._simulation.bodies:
+            for body in self.world.simulation.pushables:
                 if self.shows_body(body):
                     self.paint_body(body)
             return {name: batches[name].vertices() for name in batches}
 
     def trace(self, collider: Any) -> Any:
         """The line ends of one collider of the world."""
-        with self.world._lock:
-            self.world._check_open()
-            self.world._graph.refresh()
+        with self.world.lock:
+            self.world.check_open()
+            self.world.refresh()
             batch = DebugLines()
-            self.draw(self.world._proxy(collider), batch, False)
+            proxy = self.world.proxy_of(collider)
+            if proxy is None:
+                raise ValueError(f"collider {collider.name!r} is not in the world")
+            self.draw(proxy, batch, False)
             return batch.vertices()
 
     @cython.cfunc
@@ -192,7 +196,7 @@ class DebugDraw:
         count: Int = 0
         latest: Int = 0
         total: Int = 0
-        for proxy in self.world._broad_phase.proxies:
+        for proxy in self.world.broad_phase.proxies:
             if not self.shows(proxy):
                 continue
             if self.is_still(proxy):
@@ -209,7 +213,7 @@ class DebugDraw:
             return False
         self.still_signature = count, total, latest
         self.still.size = 0
-        for proxy in self.world._broad_phase.proxies:
+        for proxy in self.world.broad_phase.proxies:
             if self.shows(proxy) and self.is_still(proxy):
                 self.draw(proxy, self.still, False)
         return True
@@ -218,8 +222,8 @@ class DebugDraw:
     @cython.inline
     @cython.exceptval(check=False)
     def is_still(self, proxy: Proxy) -> Flag:
-        return not proxy.has_moved or (
-            not proxy.is_changed and self.world._pair_cache.stamp - proxy.paired_at > SETTLING_STEPS
+        return not (proxy.has_moved or proxy.is_displaced) or (
+            not proxy.is_displaced and self.world.pair_cache.stamp - proxy.paired_at > SETTLING_STEPS
         )
 
     @cython.cfunc
@@ -241,17 +245,15 @@ class DebugDraw:
         if body is None or gap < -body.skin:
             return False
         rise = dot(normal, self.axes.up)
-        return rise >= body.floor_cosine or (
-            rise > ANGLE_SLACK and body.support is not NO_PROXY and not body.is_on_wall
+        return rise >= body.settings.floor_cosine or (
+            rise > ANGLE_SLACK and body.has_floor() and not body.state.is_on_wall
         )
 
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
     def is_lively(self, proxy: Proxy) -> Flag:
-        return proxy.mover is not None or (
-            proxy.has_moved and proxy.paired_at == self.world._pair_cache.stamp
-        )
+        return proxy.mover is not None or (proxy.has_moved and proxy.paired_at == self.world.pair_cache.stamp)
 
     @cython.cfunc
     @cython.inline
@@ -262,7 +264,7 @@ class DebugDraw:
 
     @cython.cfunc
     def draw(self, proxy: Proxy, batch: DebugLines, filled: Flag) -> None:
-        entry: SceneProxy = proxy.link
+        entry: SceneProxy = proxy  # type: ignore[assignment]
         if entry.outline is None:
             entry.outline = self.outline_of(proxy.shape)
         outline: Outline = entry.outline
@@ -279,7 +281,9 @@ class DebugDraw:
                 # Its rings, seen along the depth, need not include its outline.
                 upward = scaled(normalize_or(half_segment, self.axes.planar_up), piece.radius)
                 transform = cross(upward, self.axes.depth), ZERO, upward, piece.origin
-        transform = with_origin(transform, add(transform[3], self.depth_of(proxy.node_transform[3])))
+        transform = with_origin(
+            transform, add(transform[3], self.depth_of(add(proxy.base, proxy.node_transform[3])))
+        )
         if filled:
             batch.stamp(outline.faces, transform, half_segment)
         else:
@@ -302,7 +306,7 @@ class DebugDraw:
             middle = mul_add(
                 middle, direction, proxy.piece.support_distance(direction) - dot(middle, direction)
             )
-        middle = add(middle, self.depth_of(proxy.node_transform[3]))
+        middle = add(middle, self.depth_of(add(proxy.base, proxy.node_transform[3])))
         self.arrow(self.one_way, middle, scaled(direction, size))
         half: float = acos(max(proxy.settings.one_way_cosine, -1.0))
         across = self.sideways(direction)
@@ -332,33 +336,37 @@ class DebugDraw:
 
     @cython.cfunc
     def paint_block(self, block: Block) -> None:
-        fan = self.world._simulation.pusher.fan
+        fan = self.world.simulation.block_solver.fan
         fan.lay_out(block)
-        for index in range(block.fan.count):
+        for index in range(block.ray_starts.count):
             fan.room(block, index)
-            start = add(block.position, block.fan.at(index))
+            start = add(block.origin, block.ray_starts.at(index))
             if fan.stop < INF:
-                stop = mul_add(start, block.fan_direction, fan.stop)
+                stop = mul_add(start, block.ray_direction, fan.stop)
                 self.stopped_rays.line(start, stop)
-                self.free_rays.line(stop, mul_add(start, block.fan_direction, block.ray_distance))
+                self.free_rays.line(stop, mul_add(start, block.ray_direction, block.rules.ray_distance))
             else:
-                self.free_rays.line(start, mul_add(start, block.fan_direction, block.ray_distance))
+                self.free_rays.line(start, mul_add(start, block.ray_direction, block.rules.ray_distance))
         fan.release()
-        depth = self.depth_of(block.position)
-        for index in range(1, block.chain.count if block.chain_age < CHAIN_SHOWN else 0):
-            start = block.chain.at(index - 1)
-            self.arrow(self.chains, add(start, depth), sub(block.chain.at(index), start))
+        depth = self.depth_of(block.origin)
+        for index in range(
+            1, block.progress.squeeze.count if block.progress.squeeze_age < CHAIN_SHOWN else 0
+        ):
+            start = block.progress.squeeze.at(index - 1)
+            self.arrow(self.chains, add(start, depth), sub(block.progress.squeeze.at(index), start))
 
     @cython.cfunc
     def paint_body(self, body: Body) -> None:
-        depth = self.depth_of(body.position)
+        depth = self.depth_of(body.origin)
         # As far as it would go in a quarter of a second.
-        velocity = scaled(add(body.velocity, body.carried_velocity), 0.25)
-        self.arrow(self.motion, add(aabb_center(body.bounds()), depth), velocity)
-        if body.support is not NO_PROXY:
-            size = 0.5 * (body.support_distance(self.axes.up) + body.support_distance(neg(self.axes.up)))
+        velocity = scaled(add(body.state.velocity, body.state.carried_velocity), 0.25)
+        self.arrow(self.motion, add(aabb_center(body.aabb()), depth), velocity)
+        if body.has_floor():
+            size = 0.5 * (
+                farthest_along(body.parts, self.axes.up) + farthest_along(body.parts, neg(self.axes.up))
+            )
             self.arrow(
                 self.motion,
-                add(self.world._simulation.slide_solver.foot(body), depth),
-                scaled(body.floor_normal, 0.7 * size),
+                add(body.foot(), depth),
+                scaled(body.state.floor_normal, 0.7 * size),
             )

@@ -5,18 +5,18 @@ import sys
 import cython
 
 if not cython.compiled:
-    from typing import TYPE_CHECKING, Any
+    from typing import Any
 
     from ..aliases import Flag, Int
     from ..collision.pair import ContactPair, meeting_of, order_of
     from ..collision.pair_cache import PairCache
     from ..collision.proxy import Proxy
+    from ..motion.body import BodyEvent
     from ..scene.links import ENTER, EXIT, STAY, SceneProxy
+    from ..scene.proxy_registry import ProxyRegistry
     from ..scene.registry import Registry
+    from ..scene.world_node import TrackedBody
     from .results import make_blocked, make_contact, pair_contact
-
-if not cython.compiled and TYPE_CHECKING:
-    from .body_bases import BodyBase
 
 
 EVENT_ENDINGS = ("-enter", "-stay", "-exit")
@@ -25,44 +25,44 @@ EVENT_ENDINGS = ("-enter", "-stay", "-exit")
 @cython.final
 @cython.cclass
 class EventDispatcher:
-    registry: Registry
+    """Calls the callbacks and the messenger, in the documented order, once all motion is over."""
+
+    proxies: ProxyRegistry
     pair_cache: PairCache
+    body_events: list[BodyEvent]
+    root: Any
     messenger: Any
+    sending: list[ContactPair]  # emptied if a callback restores a snapshot
     has_called: Flag  # so the scene may no longer be what the step saw
+    is_cancelled: Flag
     told: list[ContactPair]  # whose enters reached a callback
     errors: list[BaseException]
 
-    def __init__(self, registry: Registry, pair_cache: PairCache) -> None:
-        self.registry = registry
-        self.pair_cache = pair_cache
+    def __init__(self, registry: Registry) -> None:
+        self.proxies = registry.proxies
+        self.pair_cache = registry.proxies.pair_cache
+        self.body_events = registry.bodies.simulation.events
+        self.root = registry.graph.root
         self.messenger = None
-        self.has_called = False
+        self.sending = []
+        self.has_called = self.is_cancelled = False
         self.told = []
         self.errors = []
 
     @cython.cfunc
-    def announce(self) -> None:
-        """Exits, then enters, then stays, each by the colliders' order of arrival; then the bodies' news.
+    def dispatch(self) -> None:
+        """Exits, then enters, then stays, each by the colliders' order of arrival; then the bodies' events.
 
         What swept colliders met on the way enters first, in the order that they met it.
         A callback that raises costs no other its event. The first error is raised at the end.
         """
-        pair_cache = self.pair_cache
-        registry = self.registry
-        if not (
-            pair_cache.ended
-            or pair_cache.begun
-            or registry.recheck
-            or registry.staying
-            or registry.simulation.depenetrator.reports
-        ):
+        pending = self.pair_cache.pending
+        if not (pending or self.proxies.staying or self.body_events):
             return
-        pairs: list[ContactPair] = pair_cache.ended + pair_cache.begun + self.registry.recheck
-        pairs.sort(key=order_of)
-        pair_cache.ended.clear()
-        pair_cache.begun.clear()
-        self.registry.recheck.clear()
-        self.has_called = False
+        pairs: list[ContactPair] = sorted(pending, key=order_of)
+        pending.clear()
+        self.sending = pairs
+        self.has_called = self.is_cancelled = False
         if pairs:
             # Until something has imported the messenger, nothing can be listening to it.
             self.messenger = getattr(sys.modules.get("direct.showbase.MessengerGlobal"), "messenger", None)
@@ -72,10 +72,11 @@ class EventDispatcher:
         for pair in pairs:
             if not pair.is_over:
                 self.send_enters(pair)
-        if self.registry.staying:
+        pairs.clear()
+        if self.proxies.staying:
             self.send_stays()
-        if self.registry.simulation.depenetrator.reports:
-            self.send_reports()
+        while self.body_events and not self.is_cancelled:
+            self.send_body_event(self.body_events.pop(0))
         self.sever_removed()
         if self.errors:
             first = self.errors[0]
@@ -83,6 +84,13 @@ class EventDispatcher:
                 first.add_note(f"Another callback raised {error!r}")
             self.errors.clear()
             raise first
+
+    @cython.cfunc
+    def cancel(self) -> None:
+        """The rest of this step's events belong to a future that has been undone."""
+        self.is_cancelled = True
+        self.sending.clear()
+        self.told.clear()
 
     @cython.cfunc
     def sever_removed(self) -> None:
@@ -97,9 +105,11 @@ class EventDispatcher:
     @cython.cfunc
     def send_exits(self, pair: ContactPair) -> None:
         if pair.a_entered and (pair.is_over or not pair.a.mask_matches(pair.b)):
+            self.pair_cache.save(pair)
             pair.a_entered = False
             self.tell(pair, True, EXIT)
-        if pair.b_entered and (pair.is_over or not pair.b.mask_matches(pair.a)):
+        if pair.b_entered and (pair.is_over or not pair.b.mask_matches(pair.a)) and not self.is_cancelled:
+            self.pair_cache.save(pair)
             pair.b_entered = False
             self.tell(pair, False, EXIT)
 
@@ -110,26 +120,30 @@ class EventDispatcher:
         if not (for_a or for_b):
             return
         if not self.is_present(pair.a) or not self.is_present(pair.b):
-            self.registry.recheck.append(pair)
+            self.pair_cache.pending.append(pair)
             return
         if for_a:
+            self.pair_cache.save(pair)
             pair.a_entered_at = self.pair_cache.stamp
             pair.a_entered = True
             self.tell(pair, True, ENTER)
+        if not for_b or self.is_cancelled:
+            return
         # The second side hears of it even if the first has just removed itself.
-        if for_b and self.is_present(pair.b):
+        if self.is_present(pair.b):
+            self.pair_cache.save(pair)
             pair.b_entered_at = self.pair_cache.stamp
             pair.b_entered = True
             self.tell(pair, False, ENTER)
-        elif for_b:
-            self.registry.recheck.append(pair)
+        else:
+            self.pair_cache.pending.append(pair)
 
     @cython.cfunc
     def send_stays(self) -> None:
         pairs: list[ContactPair] = []
-        entry: SceneProxy
-        for entry in self.registry.staying.values():
-            for pair in entry.proxy.pairs:
+        proxy: SceneProxy
+        for proxy in self.proxies.staying.values():
+            for pair in proxy.pairs:
                 if pair.stayed_at != self.pair_cache.stamp:
                     pair.stayed_at = self.pair_cache.stamp
                     pairs.append(pair)
@@ -142,54 +156,46 @@ class EventDispatcher:
 
     @cython.cfunc
     def stays(self, pair: ContactPair, entered_at: Int) -> Flag:
-        return entered_at != self.pair_cache.stamp and self.is_present(pair.a) and self.is_present(pair.b)
+        if self.is_cancelled or entered_at == self.pair_cache.stamp:
+            return False
+        return self.is_present(pair.a) and self.is_present(pair.b)
 
     @cython.cfunc
-    def send_reports(self) -> None:
-        depenetrator = self.registry.simulation.depenetrator
-        reports = depenetrator.reports
-        depenetrator.reports = []
-        for report in reports:
-            core: BodyBase = report.body.link
-            news: Any
-            if report.body.is_pushable:
-                news = make_contact(
-                    report.part.handle, report.other.handle, report.gap, report.normal, report.point
-                )
-            else:
-                news = make_blocked(report)
-            for callback in core._callbacks:
-                self.call(callback, (news,))
+    def send_body_event(self, event: BodyEvent) -> None:
+        tracked: TrackedBody = event.body.owner
+        news: Any
+        if event.body.is_pushable:
+            news = make_contact(event.part.handle, event.other.handle, event.gap, event.normal, event.point)
+        else:
+            news = make_blocked(event)
+        for callback in tracked.callbacks:
+            self.call(callback, (news,))
 
     @cython.cfunc
-    def is_present(self, proxy: Proxy) -> Flag:
+    def is_present(self, side: Proxy) -> Flag:
+        """Asks the scene graph itself, so that it does not matter whether a callback has made a query."""
         if not self.has_called:
             return True
-        entry: SceneProxy = proxy.link
-        path = entry.link.path
-        root = self.registry.root
-        if (
-            entry.proxy is not proxy
-            or not entry.link.record.settings.is_enabled
-            or not root.is_ancestor_of(path)
-        ):
+        proxy: SceneProxy = side  # type: ignore[assignment]
+        path = proxy.link.path
+        if not proxy.link.record.settings.is_enabled or not self.root.is_ancestor_of(path):
             return False
-        return not path.is_stashed() or bool(path.get_stashed_ancestor().is_ancestor_of(root))
+        return not path.is_stashed() or bool(path.get_stashed_ancestor().is_ancestor_of(self.root))
 
     @cython.cfunc
     def tell(self, pair: ContactPair, for_a: Flag, kind: Int) -> None:
-        entry: SceneProxy = pair.a.link if for_a else pair.b.link
+        proxy: SceneProxy = pair.a if for_a else pair.b  # type: ignore[assignment]
         contact = None
-        if entry.link.callbacks is not None:
-            for callback in entry.link.callbacks[kind]:
+        if proxy.link.callbacks is not None:
+            for callback in proxy.link.callbacks[kind]:
                 contact = contact or pair_contact(pair, for_a)
                 self.call(callback, (contact,))
         if self.messenger is not None and kind != STAY:
-            event = entry.link.path.get_name() + EVENT_ENDINGS[kind]
+            event = proxy.link.path.get_name() + EVENT_ENDINGS[kind]
             if self.messenger.who_accepts(event):
                 contact = contact or pair_contact(pair, for_a)
                 self.call(self.messenger.send, (event, [contact]))
-        if contact is not None and kind == ENTER:
+        if contact is not None and kind == ENTER and not self.is_cancelled:
             self.told.append(pair)
 
     @cython.cfunc

@@ -16,10 +16,10 @@ if not cython.compiled:
     from ..math.transform import IDENTITY, basis_size, transform_point, with_origin
     from ..math.vec import Z_AXIS, ZERO, add, dot, longest_axis, scaled
     from ..scene.coordinate_system import default_axes
-    from ..scene.graph_sync import GraphSync, graph_above
     from ..scene.links import ColliderLink, link_of
     from ..scene.panda_buffer import as_point
-    from ..scene.tracked_node import transform_within
+    from ..scene.paths import transform_within
+    from ..scene.retention import Retention, world_above
     from ..shapes.shape import PLANAR
     from .arguments import read_array, read_flat, read_rows, read_sizes, repeated
     from .results import Contact, make_contact
@@ -61,12 +61,12 @@ class PairwiseContext:
 
 @cython.cfunc
 def context_of(first: ColliderLink, second: ColliderLink) -> PairwiseContext:
-    graph = graph_above(first.path)
-    if graph is None and second is not first:
-        graph = graph_above(second.path)
+    world = world_above(first.path)
+    if world is None and second is not first:
+        world = world_above(second.path)
     context: PairwiseContext = PairwiseContext.__new__(PairwiseContext)
-    context.root = None if graph is None else graph.root
-    context.axes = default_axes() if graph is None else graph.registry.broad_phase.axes
+    context.root = None if world is None else world.root
+    context.axes = default_axes() if world is None else world.axes
     return context
 
 
@@ -85,10 +85,10 @@ def contact_between(first: Any, second: Any) -> Optional[Contact]:
     if context.root is None and a.shape.alignment == PLANAR and b.shape.alignment == PLANAR:
         # With no world, 2D shapes that share their plane part within it, not by a step out of it.
         axes: Axes = axes_around(None)
-        level = dot(a.transform[3], axes.depth)
-        if lies_at(a, axes.depth, level) and lies_at(b, axes.depth, level):
+        plane_depth = dot(a.transform[3], axes.depth)
+        if lies_at(a, axes.depth, plane_depth) and lies_at(b, axes.depth, plane_depth):
             context.axes = axes
-            offset = scaled(axes.depth, level)
+            offset = scaled(axes.depth, plane_depth)
             a = context.proxy(own)
             b = context.proxy(other)
     gap = context.measure(a, b, 0.0)
@@ -98,16 +98,18 @@ def contact_between(first: Any, second: Any) -> Optional[Contact]:
 
 
 @cython.cfunc
-def lies_at(proxy: Proxy, depth: Vec, level: float) -> Flag:
+def lies_at(proxy: Proxy, depth: Vec, plane_depth: float) -> Flag:
     """Whether a 2D shape lies in the plane at one depth."""
     tilt = fabs(dot(proxy.transform[0], depth)) + fabs(dot(proxy.transform[2], depth))
-    return tilt <= SINGLE_NOISE * basis_size(proxy.transform) and dot(proxy.transform[3], depth) == level
+    return (
+        tilt <= SINGLE_NOISE * basis_size(proxy.transform) and dot(proxy.transform[3], depth) == plane_depth
+    )
 
 
 def nearest_point(link: ColliderLink, point: Any) -> Any:
     context = context_of(link, link)
     target = read_flat(point, "point", context.axes.depth)
-    sphere: Proxy = Proxy(POINT_SETTINGS, 0)
+    sphere: Proxy = Proxy(POINT_SETTINGS)
     sphere.place(with_origin(IDENTITY, target), context.axes)
     gap = context.measure(sphere, context.proxy(link), INF)
     if gap == INF:
@@ -123,9 +125,9 @@ def center_of(link: ColliderLink) -> Any:
 
 def axes_around(path: Any, planar: Flag = True) -> Axes:
     """The frame for a collider at this path. Two numbers are a vector in a 2D world, or if `planar`."""
-    graph: Optional[GraphSync] = None if path is None else graph_above(path)
-    if graph is not None and graph.registry.broad_phase.axes.is_2d():
-        return graph.registry.broad_phase.axes
+    world: Optional[Retention] = None if path is None else world_above(path)
+    if world is not None and world.axes.is_2d():
+        return world.axes
     if not planar:
         return default_axes()
     return Axes(True, "xy") if default_axes().y_is_up else Axes(False, "xz")

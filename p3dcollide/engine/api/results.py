@@ -1,21 +1,32 @@
 """What queries and events hand to users. Panda3D vectors are made only when they are read."""
 
+import builtins
+
 import cython
 import numpy as np
 from panda3d.core import LPoint3f, LVector3f
 
 if not cython.compiled:
-    from typing import Any, Optional
+    from typing import TYPE_CHECKING, Any, Optional
 
     from ..aliases import Flag, Floats, Int, Vec
     from ..collision.batch import QueryBatch
     from ..collision.contact import ContactPoint
     from ..collision.pair import ContactPair
+    from ..collision.proxy import Proxy
     from ..math.buffers import VecArray
     from ..math.tolerances import INF
     from ..math.vec import mul_add, neg
     from ..motion.body import BodyEvent
+    from ..scene.links import ColliderLink, SceneProxy, living
     from ..scene.panda_buffer import as_point, as_vector
+    from ..scene.world_node import TrackedBody
+
+if not cython.compiled and TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from ...bodies import CharacterController, PushableBody
+    from ...colliders import Collider
 
 
 @cython.cclass
@@ -27,9 +38,9 @@ class ResultBase:
     _normal: Vec
 
     @property
-    def collider(self) -> Any:
+    def collider(self) -> "Collider":
         """The collider that was hit; in a contact, the one that the contact is told to."""
-        return self._collider
+        return self._collider  # type: ignore[no-any-return]
 
     @property
     def point(self) -> LPoint3f:
@@ -89,9 +100,9 @@ class Contact(ResultBase):
     _depth: float
 
     @property
-    def other(self) -> Any:
+    def other(self) -> "Collider":
         """The collider that `collider` touches."""
-        return self._other
+        return self._other  # type: ignore[no-any-return]
 
     @property
     def depth(self) -> float:
@@ -112,12 +123,12 @@ class Blocked(ResultBase):
     _squeezed: list[Any]
 
     @property
-    def obstacle(self) -> Any:
+    def obstacle(self) -> "Collider":
         """The collider that left no room."""
-        return self._obstacle
+        return self._obstacle  # type: ignore[no-any-return]
 
     @property
-    def squeezed(self) -> list[Any]:
+    def squeezed(self) -> "list[CharacterController | PushableBody]":
         """The bodies between the block and the obstacle, nearest the block first."""
         return self._squeezed
 
@@ -144,31 +155,31 @@ class Hits:
         self._colliders = batch.handles
 
     @property
-    def hit(self) -> Any:
+    def hit(self) -> "NDArray[np.bool_]":
         """Which queries hit something: bools of shape (n,)."""
         return self.distance < INF
 
     @property
-    def distance(self) -> Any:
+    def distance(self) -> "NDArray[np.float64]":
         """Shape (n,); inf on a miss."""
         return np.asarray(self._distances)
 
     @property
-    def point(self) -> Any:
+    def point(self) -> "NDArray[np.float64]":
         """Shape (n, 3); NaN on a miss."""
         return np.asarray(self._points.values).reshape(-1, 3)
 
     @property
-    def normal(self) -> Any:
+    def normal(self) -> "NDArray[np.float64]":
         """Shape (n, 3); NaN on a miss."""
         return np.asarray(self._normals.values).reshape(-1, 3)
 
-    def collider(self, index: Int) -> Any:
+    def collider(self, index: builtins.int) -> "Collider | None":
         """The collider that one query hit, or None."""
         count = len(self._colliders)
         if not -count <= index < count:
             raise ValueError(f"index must be under {count}, but is {index}")
-        return self._colliders[index if index >= 0 else index + count]
+        return self._colliders[index if index >= 0 else index + count]  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
         return len(self._colliders)
@@ -178,15 +189,23 @@ class Hits:
 
 
 @cython.cfunc
+@cython.inline
 def make_hit(contact: ContactPoint, distance: float, fraction: float, point: Vec) -> Hit:
+    return new_hit(contact.proxy, contact.index, contact.normal, point, distance, fraction, contact.is_inside)
+
+
+@cython.cfunc
+def new_hit(
+    proxy: Proxy, index: Int, normal: Vec, point: Vec, distance: float, fraction: float, is_inside: Flag
+) -> Hit:
     hit: Hit = Hit.__new__(Hit)
-    hit._collider = contact.proxy.handle
+    hit._collider = proxy.handle
     hit._point = point
-    hit._normal = contact.normal
+    hit._normal = normal
     hit._distance = distance
     hit._fraction = fraction
-    hit._triangle = contact.index
-    hit._started_inside = contact.is_inside
+    hit._triangle = index
+    hit._started_inside = is_inside
     return hit
 
 
@@ -209,12 +228,35 @@ def pair_contact(pair: ContactPair, for_a: Flag) -> Contact:
     return make_contact(pair.b.handle, pair.a.handle, pair.gap, neg(pair.normal), point)
 
 
+def is_touching(link: ColliderLink) -> bool:
+    proxy: SceneProxy
+    for proxy in living(link.proxies):
+        for pair in proxy.pairs:
+            if proxy.mask_matches(pair.b if pair.a is proxy else pair.a):
+                return True
+    return False
+
+
+def contacts_of(link: ColliderLink) -> list[Contact]:
+    found: list[Any] = []
+    proxy: SceneProxy
+    for proxy in living(link.proxies):
+        for pair in proxy.pairs:
+            other = pair.b if pair.a is proxy else pair.a
+            if proxy.mask_matches(other):
+                found.append((other.serial, len(found), pair_contact(pair, pair.a is proxy)))
+    return [row[2] for row in sorted(found)]
+
+
 @cython.cfunc
-def make_blocked(report: BodyEvent) -> Blocked:
+def make_blocked(event: BodyEvent) -> Blocked:
     blocked: Blocked = Blocked.__new__(Blocked)
-    blocked._collider = report.part.handle
-    blocked._obstacle = report.other.handle
-    blocked._squeezed = [body.link for body in report.squeezed]
-    blocked._point = report.point
-    blocked._normal = report.normal
+    blocked._collider = event.part.handle
+    blocked._obstacle = event.other.handle
+    blocked._squeezed = []
+    for body in event.squeezed:
+        tracked: TrackedBody = body.owner
+        blocked._squeezed.append(tracked.handle)
+    blocked._point = event.point
+    blocked._normal = event.normal
     return blocked

@@ -1,4 +1,4 @@
-"""The compiled base of CollisionWorld: its state and its step."""
+"""The parts of one world, and the order in which a step runs them."""
 
 import cython
 from panda3d.core import NodePath
@@ -6,230 +6,182 @@ from panda3d.core import NodePath
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ..aliases import Flag, Int
+    from ..aliases import Flag, Int, Transform
     from ..collision.broad_phase import BroadPhase
-    from ..collision.pair import ContactPair, order_of
+    from ..collision.filter import QueryFilter
+    from ..collision.journal import Journal
     from ..collision.pair_cache import PairCache
-    from ..collision.proxy import Proxy
+    from ..collision.pair_finder import PairFinder
     from ..collision.queries import SceneQuery
+    from ..collision.settings import EVERY_LAYER
     from ..math.axes import Axes
-    from ..math.tolerances import INF, LONGEST_STEP
-    from ..math.transform import is_usable
-    from ..math.vec import ZERO
-    from ..motion.body import body_of
+    from ..motion.body_filter import USUAL_FILTER
     from ..motion.simulation import Simulation
     from ..scene.coordinate_system import default_axes
-    from ..scene.graph_sync import COLLIDER_TAG, GraphSync
-    from ..scene.links import ColliderLink, SceneProxy, link_of
-    from ..scene.tracked_node import TrackedNode, transform_within
-    from .arguments import read_number, read_path
+    from ..scene.graph_sync import GraphSync
+    from ..scene.links import SceneProxy, link_of
+    from ..scene.paths import transform_within
+    from ..scene.registry import Registry
+    from ..scene.rewind import Rewind
+    from ..scene.snapshot import Snapshot
+    from ..scene.world_node import TrackedBody
     from .events import EventDispatcher
-    from .profiler import PHASES, StepProfiler
-    from .results import Contact, pair_contact
+    from .profiler import StepProfiler
     from .world_lock import WorldLock
 
 
-@cython.nonecheck(True)
+@cython.final
 @cython.cclass
-class WorldCore:
-    _broad_phase: BroadPhase
-    _simulation: Simulation
-    _graph: GraphSync
-    _pair_cache: PairCache
-    _dispatcher: EventDispatcher
-    _search: SceneQuery
-    _lock: WorldLock
-    _profiler: StepProfiler
-    _is_open: Flag
-    _is_stepping: Flag
+class World:
+    """All that stands behind a CollisionWorld."""
+
+    axes: Axes
+    broad_phase: BroadPhase
+    pair_cache: PairCache
+    pair_finder: PairFinder
+    simulation: Simulation
+    registry: Registry
+    graph: GraphSync
+    dispatcher: EventDispatcher
+    scene_query: SceneQuery
+    filter: QueryFilter  # of the query in hand
+    lock: WorldLock
+    profiler: StepProfiler
+    frozen: Int
+    rewind: Optional[Rewind]
+    is_open: Flag
+    is_stepping: Flag
 
     def __init__(self, root: Any, plane: Optional[str], resolve: Any) -> None:
-        self._broad_phase = BroadPhase(Axes(default_axes().y_is_up, plane))
-        self._simulation = Simulation(self._broad_phase, 0.0)
-        self._graph = GraphSync(NodePath(root), self._simulation, resolve)
-        self._pair_cache = PairCache(self._broad_phase)
-        self._dispatcher = EventDispatcher(self._graph.registry, self._pair_cache)
-        self._search = SceneQuery(self._broad_phase)
-        self._lock = WorldLock()
-        self._profiler = StepProfiler()
-        self._is_open = True
-        self._is_stepping = False
+        self.axes = Axes(default_axes().y_is_up, plane)
+        self.broad_phase = BroadPhase(self.axes)
+        self.pair_cache = PairCache(self.broad_phase, Journal())
+        self.pair_finder = PairFinder(self.pair_cache, USUAL_FILTER)
+        self.simulation = Simulation(self.broad_phase)
+        self.registry = Registry(NodePath(root), self.simulation, self.pair_cache, resolve)
+        self.graph = self.registry.graph
+        self.dispatcher = EventDispatcher(self.registry)
+        self.scene_query = SceneQuery(self.broad_phase)
+        self.filter = QueryFilter()
+        self.lock = WorldLock()
+        self.profiler = StepProfiler()
+        self.frozen = 0
+        self.rewind = None
+        self.is_open = True
+        self.is_stepping = False
 
-    @property
-    def gravity(self) -> float:
-        """How fast bodies gain downward speed, in units a second squared."""
-        return self._simulation.gravity if self._is_open else 0.0
-
-    @gravity.setter
-    def gravity(self, value: Any) -> None:
-        self._check_open()
-        self._simulation.gravity = read_number(value, "gravity")
-        self._broad_phase.revision += 1
-        self._broad_phase.unfelt_at = self._broad_phase.revision
-
-    @property
-    def pair_count(self) -> int:
-        """How many pairs touched in the last step."""
-        return len(self._pair_cache.pairs) if self._is_open else 0
-
-    def contacts(self) -> list[Contact]:
-        """Each pair that touched in the last step, once."""
-        with self._lock:
-            pairs: list[ContactPair] = sorted(self._pair_cache.pairs, key=order_of) if self._is_open else []
-            return [pair_contact(pair, pair.a.mask_matches(pair.b)) for pair in pairs]
-
-    def teleported(self, node: Any) -> None:
-        """Says that the last move of this node sweeps, pushes and carries nothing."""
-        with self._lock:
-            self._check_open()
-            tracked = self._graph.locate(read_path(node, "node"))
-            if tracked is not None:
-                self._forget_moves(tracked)
-                return
-            for path in [node, *node.find_all_matches(f"**/={COLLIDER_TAG}")]:
-                self._graph.registry.starts[path.get_key()] = (
-                    NodePath(path),
-                    transform_within(path, self._graph.root),
-                )
-
-    @cython.final
-    @cython.cfunc
-    def _forget_moves(self, tracked: TrackedNode) -> None:
-        if tracked.entry is not None:
-            proxy = tracked.entry.proxy
-            proxy.is_displaced = proxy.is_new = False
-            proxy.drift = ZERO
-            self._pair_cache.note_teleport(proxy)
-            if proxy.leaf < 0:
-                self._graph.registry.starts[tracked.key] = tracked.path, tracked.world
-        if tracked.body is not None:
-            tracked.body.note_teleport()
-        for child in tracked.children:
-            if child.colliders > 0:
-                self._forget_moves(child)
-
-    @cython.final
     @cython.cfunc
     @cython.inline
-    def _check_open(self) -> None:
-        if not self._is_open:
-            raise RuntimeError("this CollisionWorld has been destroyed, or its __init__ was never called")
+    def check_open(self) -> None:
+        if not self.is_open:
+            raise RuntimeError("this CollisionWorld has been destroyed")
 
-    def _has_moves_to_pass_on(self) -> bool:
-        """Whether user code has moved anything that might carry or push a body."""
-        with self._lock:
-            self._graph.sync()
-            return len(self._simulation.displaced) > 0 and len(self._simulation.bodies) > 0
-
-    def _require_open(self) -> None:
-        self._check_open()
-
-    def _advance(self, dt: float, ticks: Int, span: float) -> None:
-        if dt > LONGEST_STEP:
-            raise ValueError(f"dt must be at most {LONGEST_STEP:g}, but is {dt:g}")
-        self._lock.enter()
-        try:
-            self._check_open()
-            if self._is_stepping:
-                raise RuntimeError(
-                    "step() cannot be called while a step is running, as from one of its callbacks"
-                )
-            self._run_step(dt, ticks, span)
-        finally:
-            self._lock.leave()
-
-    @cython.final
     @cython.cfunc
-    def _run_step(self, dt: float, ticks: Int, span: float) -> None:
-        watch = self._profiler
-        watch.start()
-        self._is_stepping = True
-        try:
-            self._graph.patrol()
-            self._graph.sync()
-            self._graph.registry.starts.clear()
-            watch.lap()
-            self._simulation.step(dt, ticks, span)
-            watch.lap()
-            self._pair_cache.update()
-            self._simulation.finish()
-            self._search.release()
-            watch.lap()
-            self._graph.write_bodies(True)
-            watch.lap()
-            self._dispatcher.announce()
-        finally:
-            self._is_stepping = False
-            watch.stop(self._collider_count(), self._body_count(), len(self._pair_cache.pairs))
-            if not self._is_open:
-                self._close()
+    @cython.inline
+    def check_present(self, call: str) -> None:
+        self.check_open()
+        if self.rewind is not None:
+            raise RuntimeError(f"{call} cannot be called within world.rewound(), which is for queries only")
 
-    @cython.final
     @cython.cfunc
-    def _collider_count(self) -> Int:
-        return len(self._broad_phase.proxies) - self._broad_phase.spare.count
+    @cython.inline
+    def refresh(self) -> None:
+        """Catches up with user code for a query, unless frozen or rewound."""
+        if self.frozen == 0 and self.rewind is None:
+            self.graph.sync()
 
-    @cython.final
     @cython.cfunc
-    def _body_count(self) -> Int:
-        return len(self._simulation.bodies) + len(self._simulation.blocks)
-
-    def _time_steps(self, is_wanted: Flag) -> None:
-        self._profiler.is_wanted = is_wanted
-
-    def _statistics(self) -> tuple[int, int, dict[str, float]]:
-        """How many colliders and bodies there are, and the seconds of each phase of the last timed step."""
-        seconds = dict(zip(PHASES, self._profiler.seconds, strict=True))
-        return self._collider_count(), self._body_count(), seconds
-
-    def _close(self) -> None:
-        """Ends every pair with its exits. From within a callback, that waits for the step to end."""
-        with self._lock:
-            self._is_open = False
-            if self._is_stepping:
-                return
-            self._is_stepping = True
-            self._graph.close()
-            self._pair_cache.update()
-            self._simulation.finish()
-            self._search.release()
-            self._dispatcher.announce()
-
-    def _freeze(self, change: Int) -> None:
-        with self._lock:
-            if change > 0:
-                self._check_open()
-                self._graph.refresh()
-            self._graph.frozen += change
-
-    def _facts(self, collider: Any) -> Any:
-        """What `explain` cannot see from outside: whether a collider is in use, and its body."""
-        with self._lock:
-            self._check_open()
-            self._graph.sync()
-            link: ColliderLink = collider._link
-            entry: Optional[SceneProxy] = self._graph.registry.entries.get(link.path.get_key())
-            if entry is None:
-                return None, False, None, False
-            body = body_of(entry.proxy)
-            tracked: TrackedNode = entry.proxy.group  # type: ignore[assignment]
-            return (
-                is_usable(tracked.world),
-                entry.proxy.leaf >= 0,
-                None if body is None else body.link,
-                entry.proxy.shape.is_terrain,
+    def step(self, dt: float, ticks: Int, span: float) -> None:
+        self.check_present("step()")
+        if self.is_stepping:
+            raise RuntimeError(
+                "step() cannot be called while a step is running, as from one of its callbacks"
             )
+        profiler = self.profiler
+        profiler.start()
+        self.is_stepping = True
+        try:
+            self.registry.patrol()
+            self.graph.sync()
+            self.begin_step()
+            profiler.lap()
+            self.simulation.step(dt, ticks, span, self.registry.proxies.touched)
+            profiler.lap()
+            self.end_step()
+            profiler.lap()
+            self.registry.bodies.write(True)
+            profiler.lap()
+            self.dispatcher.dispatch()
+        finally:
+            self.is_stepping = False
+            profiler.stop(self.broad_phase.count(), self.body_count(), len(self.pair_cache.pairs))
+            if not self.is_open:
+                self.close()
 
-    def _would_pair(self, a: Any, b: Any) -> bool:
-        with self._lock:
-            return self._pair_cache.measure(self._proxy(a), self._proxy(b)) < INF
-
-    def _gap(self, a: Any, b: Any) -> float:
-        with self._lock:
-            return self._search.narrow_phase.between(self._proxy(a), self._proxy(b), INF)
-
-    @cython.final
     @cython.cfunc
-    def _proxy(self, collider: Any) -> Proxy:
-        entry: SceneProxy = self._graph.registry.entries[link_of(collider, "collider").path.get_key()]
-        return entry.proxy
+    def begin_step(self) -> None:
+        registry = self.registry
+        registry.commit()
+        registry.bodies.stop_leavers()
+        registry.proxies.begin_step(self.scene_query.narrow_phase)
+        registry.retention.pass_on_leavers()
+
+    @cython.cfunc
+    def end_step(self) -> None:
+        self.pair_finder.update()
+        self.simulation.finish()
+        self.registry.proxies.end_step()
+        self.scene_query.release()
+        self.filter.reset(EVERY_LAYER, False)
+
+    @cython.cfunc
+    def close(self) -> None:
+        """Ends every pair with its exits. From within a callback, that waits for the step to end."""
+        self.is_open = False
+        if self.is_stepping:
+            return
+        self.is_stepping = True
+        self.registry.close()
+        self.begin_step()
+        self.registry.retention.close()
+        self.end_step()
+        self.dispatcher.dispatch()
+
+    @cython.cfunc
+    def body_count(self) -> Int:
+        return len(self.simulation.pushables) + len(self.simulation.blocks)
+
+    @cython.cfunc
+    def check_snapshot(self, state: Any) -> Snapshot:
+        if not isinstance(state, Snapshot):
+            raise TypeError(f"state must be what snapshot() returned, not {type(state).__name__}")
+        snapshot: Snapshot = state
+        if snapshot._journal is not self.pair_cache.journal:
+            raise ValueError("state is a snapshot of another world")
+        return snapshot
+
+    @cython.cfunc
+    def drop_caches(self) -> None:
+        """For tests, which show that this changes no result."""
+        self.graph.top.force_all()
+        self.broad_phase.drop_cache()
+        self.simulation.drop_cache()
+        tracked: TrackedBody
+        for tracked in self.registry.bodies.bodies.values():
+            tracked.body.drop_cache()
+        self.pair_finder = PairFinder(self.pair_cache, USUAL_FILTER)
+        self.scene_query = SceneQuery(self.broad_phase)
+
+    @cython.cfunc
+    def proxy_of(self, collider: Any) -> Optional[SceneProxy]:
+        """None if the collider is not under the root, or is stashed."""
+        proxy: Optional[SceneProxy] = self.registry.proxies.by_key.get(
+            link_of(collider, "collider").path.get_key()
+        )
+        return proxy if proxy is not None and proxy.group is not None else None
+
+    @cython.cfunc
+    def transform_of(self, path: Any) -> Transform:
+        return (
+            transform_within(path, self.graph.root) if self.rewind is None else self.rewind.transform_of(path)
+        )

@@ -1,23 +1,27 @@
-"""The queries of CollisionWorld. They are compiled methods, since a wrapper would cost as much as a ray."""
+"""The compiled base of CollisionWorld. Its queries are here since a wrapper would cost as much as a ray."""
 
+import builtins
 from math import inf
 
 import cython
+from numpy.typing import ArrayLike
 from panda3d.core import NodePath
 
-if not cython.compiled:
-    from typing import Any, Optional
+from p3dcollide.engine.hints import LayerSet, Nodes, Path, Vector
 
-    from ..aliases import Flag, Int, Vec
+if not cython.compiled:
+    from typing import TYPE_CHECKING, Any, Optional
+
+    from ..aliases import Flag, Int
     from ..collision.batch import QueryBatch
-    from ..collision.proxy import Proxy
-    from ..collision.settings import EVERY_LAYER
+    from ..collision.pair import ContactPair, order_of
     from ..math.buffers import VecArray
-    from ..math.tolerances import SINGLE_NOISE
-    from ..math.transform import transform_point
-    from ..math.vec import X_AXIS, ZERO, dot, is_zero, length, mul_add, norm_l1, normalize_or, reject, sub
-    from ..scene.links import SceneProxy, link_of
-    from ..scene.tracked_node import TrackedNode, transform_within
+    from ..math.tolerances import INF, LONGEST_STEP
+    from ..math.transform import is_usable
+    from ..math.vec import sub
+    from ..scene.rewind import Rewind
+    from ..scene.snapshot import Snapshot, restore_snapshot, take_snapshot
+    from ..scene.world_node import TrackedBody, WorldNode
     from .arguments import (
         common_length,
         normalized,
@@ -29,356 +33,416 @@ if not cython.compiled:
         read_sizes,
         repeated,
     )
-    from .layers import read_layers
-    from .picking import PickRay
-    from .results import Contact, Hit, Hits, make_contact, make_hit
-    from .world import WorldCore
+    from .profiler import PHASES
+    from .results import Contact, Hit, Hits, pair_contact
+    from .world import World
+    from .world_queries import WorldQueries, listed_nodes, read_directions
+
+if not cython.compiled and TYPE_CHECKING:
+    from ...colliders import Collider
 
 
 @cython.nonecheck(True)
 @cython.cclass
-class WorldBase(WorldCore):
-    _marks: Int
-    _pick_ray: PickRay
+class WorldBase:
+    """The public methods that read their arguments and hand them to the engine."""
+
+    _world: World
+    _queries: WorldQueries
 
     def __init__(self, root: Any, plane: Optional[str], resolve: Any) -> None:
-        WorldCore.__init__(self, root, plane, resolve)
-        self._marks = 0
-        self._pick_ray = PickRay()
-
-    def raycast(
-        self,
-        origin: Any,
-        direction: Any,
-        max_distance: Any = inf,
-        *,
-        mask: Any = None,
-        ignore: Any = None,
-        triggers: Flag = False,
-    ) -> Optional[Hit]:
-        """The first thing that a ray meets, or None. The direction need not be of unit length."""
-        depth = self._depth()
-        start = read_flat(origin, "origin", depth)
-        way = normalized(read_flat(direction, "direction", depth), "direction", depth)
-        limit = read_limit(max_distance, "max_distance")
-        self._lock.enter()
-        try:
-            self._prepare(mask, ignore, triggers)
-            return self._ray_hit(start, way, limit) if self._search.ray(start, way, limit) else None
-        finally:
-            self._lock.leave()
-
-    def raycast_all(
-        self,
-        origin: Any,
-        direction: Any,
-        max_distance: Any = inf,
-        *,
-        mask: Any = None,
-        ignore: Any = None,
-        triggers: Flag = False,
-    ) -> list[Hit]:
-        """The first hit on each collider along a ray, nearest first."""
-        depth = self._depth()
-        start = read_flat(origin, "origin", depth)
-        way = normalized(read_flat(direction, "direction", depth), "direction", depth)
-        limit = read_limit(max_distance, "max_distance")
-        self._lock.enter()
-        try:
-            self._prepare(mask, ignore, triggers)
-            best = self._search.narrow_phase.best
-            found: list[Any] = []
-            self._search.candidates.cast((start, start), way)
-            while self._search.next_ray_hit(start, way, limit):
-                found.append((best.value, best.proxy.serial, self._ray_hit(start, way, limit)))
-            return [row[2] for row in sorted(found)]
-        finally:
-            self._lock.leave()
-
-    def raycast_many(
-        self,
-        origins: Any,
-        directions: Any,
-        max_distance: Any = inf,
-        *,
-        mask: Any = None,
-        ignore: Any = None,
-        triggers: Flag = False,
-    ) -> Hits:
-        """Casts a ray for each row. One origin, direction or distance may stand for all."""
-        depth = self._depth()
-        origins = read_rows(origins, "origins", depth)
-        directions = read_rows(directions, "directions", depth)
-        max_distance = read_sizes(max_distance, "max_distance", True)
-        count = common_length({"origins": origins, "directions": directions, "max_distance": max_distance})
-        ways = VecArray(repeated(directions, count), True)
-        for index in range(count):
-            way = ways.at(index)
-            ways.put(index, normalized(way, f"directions[{index}]" if is_zero(way) else "directions", depth))
-        batch = QueryBatch(repeated(origins, count), repeated(max_distance, count))
-        with self._lock:
-            self._prepare(mask, ignore, triggers)
-            batch.cast_rays(self._search, ways)
-            return Hits(batch)
-
-    def line_of_sight(
-        self, a: Any, b: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
-    ) -> bool:
-        """Whether nothing lies between two points or nodes. The nodes themselves are ignored."""
-        start = self._viewpoint(a, "a")
-        way = sub(self._viewpoint(b, "b"), start)
-        self._lock.enter()
-        try:
-            self._prepare(
-                mask, [end for end in (a, b) if isinstance(end, NodePath)] + self._listed(ignore), triggers
-            )
-            # A surface that either end lies on, as nearly as float32 can say, is not between them.
-            trim = SINGLE_NOISE * (length(way) + norm_l1(start))
-            distance = length(way) - 2.0 * trim
-            way = normalize_or(way, X_AXIS)
-            return distance <= 0.0 or not self._search.ray(mul_add(start, way, trim), way, distance)
-        finally:
-            self._lock.leave()
-
-    def pick(
-        self, camera: Any, mouse: Any = None, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
-    ) -> Optional[Hit]:
-        """What a camera shows at a point of its view, from -1 to 1 each way; by default, under the mouse."""
-        self._lock.enter()
-        try:
-            is_aimed = self._pick_ray.aim(camera, mouse, self._graph.root)
-            self._prepare(mask, ignore, triggers)
-            return self._picked() if is_aimed else None
-        finally:
-            self._lock.leave()
-
-    @cython.final
-    @cython.cfunc
-    def _picked(self) -> Optional[Hit]:
-        depth = self._depth()
-        view = self._pick_ray
-        way = normalize_or(view.way, X_AXIS)
-        if is_zero(depth):
-            return (
-                self._ray_hit(view.origin, way, view.reach)
-                if self._search.ray(view.origin, way, view.reach)
-                else None
-            )
-        if dot(way, depth) == 0.0:
-            return None
-        return self._nearest_hit(
-            reject(mul_add(view.origin, way, -dot(view.origin, depth) / dot(way, depth)), depth), 0.0
-        )
-
-    def sweep(
-        self,
-        collider: Any,
-        displacement: Any,
-        *,
-        mask: Any = None,
-        ignore: Any = None,
-        triggers: Flag = False,
-    ) -> Optional[Hit]:
-        """The first thing that a convex collider would hit if it were moved. It is not moved."""
-        motion = read_flat(displacement, "displacement", self._depth())
-        self._lock.enter()
-        try:
-            probe = self._prepare_probe(collider, mask, ignore, triggers)
-            if not probe.shape.is_convex:
-                raise ValueError(
-                    f"collider must be convex to be swept, but {collider.name!r} is a {probe.shape.name}"
-                )
-            if not self._search.sweep(probe, motion):
-                return None
-            hit = self._search.mover_query.hit
-            return make_hit(hit, hit.value * length(motion), hit.value, hit.point)
-        finally:
-            self._lock.leave()
-
-    def sweep_spheres(
-        self,
-        centers: Any,
-        radii: Any,
-        displacements: Any,
-        *,
-        mask: Any = None,
-        ignore: Any = None,
-        triggers: Flag = False,
-    ) -> Hits:
-        """Sweeps a sphere for each row. One centre, radius or displacement may stand for all."""
-        depth = self._depth()
-        centers = read_rows(centers, "centers", depth)
-        radii = read_sizes(radii, "radii", False)
-        displacements = read_rows(displacements, "displacements", depth)
-        count = common_length({"centers": centers, "radii": radii, "displacements": displacements})
-        batch = QueryBatch(repeated(centers, count), repeated(radii, count))
-        with self._lock:
-            self._prepare(mask, ignore, triggers)
-            batch.sweep_spheres(self._search, VecArray(repeated(displacements, count), True))
-            return Hits(batch)
-
-    def overlap(
-        self, collider: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
-    ) -> list[Contact]:
-        """A contact with each collider that this one touches. It need not be in the world."""
-        self._lock.enter()
-        try:
-            probe = self._prepare_probe(collider, mask, ignore, triggers)
-            best = self._search.narrow_phase.best
-            found: list[Any] = []
-            self._search.candidates.near(probe.aabb)
-            while self._search.next_overlap(probe):
-                found.append(
-                    (
-                        best.proxy.serial,
-                        make_contact(collider, best.proxy.handle, best.value, best.normal, best.point),
-                    )
-                )
-            return [row[1] for row in sorted(found)]
-        finally:
-            self._lock.leave()
-
-    def overlap_sphere(
-        self, center: Any, radius: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
-    ) -> list[Any]:
-        """The colliders that a sphere touches."""
-        point = read_flat(center, "center", self._depth())
-        size = read_number(radius, "radius", 0.0)
-        self._lock.enter()
-        try:
-            self._prepare(mask, ignore, triggers)
-            return self._around(point, size)
-        finally:
-            self._lock.leave()
-
-    def overlap_point(
-        self, point: Any, *, mask: Any = None, ignore: Any = None, triggers: Flag = False
-    ) -> list[Any]:
-        """The colliders that a point is in or on."""
-        center = read_flat(point, "point", self._depth())
-        self._lock.enter()
-        try:
-            self._prepare(mask, ignore, triggers)
-            return self._around(center, 0.0)
-        finally:
-            self._lock.leave()
-
-    def nearest(
-        self,
-        point: Any,
-        max_distance: Any = inf,
-        *,
-        mask: Any = None,
-        ignore: Any = None,
-        triggers: Flag = False,
-    ) -> Optional[Hit]:
-        """The nearest collider to a point, with the nearest point of it; or None."""
-        center = read_flat(point, "point", self._depth())
-        limit = read_limit(max_distance, "max_distance")
-        self._lock.enter()
-        try:
-            self._prepare(mask, ignore, triggers)
-            return self._nearest_hit(center, limit)
-        finally:
-            self._lock.leave()
-
-    @cython.final
-    @cython.cfunc
-    def _nearest_hit(self, center: Vec, limit: float) -> Optional[Hit]:
-        if not self._search.nearest(center, limit):
-            return None
-        best = self._search.narrow_phase.best
-        best.is_inside = best.value < 0.0
-        if best.is_inside:
-            return make_hit(best, 0.0, 0.0, center)
-        return make_hit(best, best.value, best.value / limit if limit > 0.0 else 0.0, best.point)
+        self._world = World(root, plane, resolve)
+        self._queries = WorldQueries(self._world)
 
     @cython.final
     @cython.cfunc
     @cython.inline
-    def _depth(self) -> Vec:
-        self._check_open()
-        return self._broad_phase.axes.depth
+    def _open(self) -> World:
+        if self._world is None or not self._world.is_open:
+            raise RuntimeError("this CollisionWorld has been destroyed, or its __init__ was never called")
+        return self._world
 
-    @cython.final
-    @cython.cfunc
-    def _prepare(self, mask: Any, ignore: Any, triggers: Flag) -> None:
-        layers = EVERY_LAYER if mask is None else read_layers(mask, "mask")
-        if ignore is not None:
-            ignore = self._listed(ignore)  # first, since a generator may make queries of its own
-        self._check_open()
-        self._graph.refresh()
-        self._search.filter.reset(layers, triggers)
-        if ignore is None:
-            return
-        self._marks += 1
-        self._search.filter.mark = self._marks
-        for path in ignore:
-            if not isinstance(path, NodePath):
-                raise TypeError(f"ignore must be a NodePath or several, not {type(path).__name__}")
-            tracked: Optional[TrackedNode] = self._graph.nodes_by_key.get(path.get_key())
-            if tracked is None and not path.is_empty() and path.is_ancestor_of(self._graph.root):
-                tracked = self._graph.top
-            if tracked is not None:
-                tracked.mark = self._marks
+    @property
+    def gravity(self) -> float:
+        """How fast bodies gain downward speed, in units a second squared."""
+        return self._world.simulation.context.gravity if self._world.is_open else 0.0
 
-    @cython.final
-    @cython.cfunc
-    def _listed(self, ignore: Any) -> list[Any]:
-        if ignore is None:
-            return []
-        if isinstance(ignore, NodePath):
-            return [ignore]
+    @gravity.setter
+    def gravity(self, value: builtins.float) -> None:
+        world = self._open()
+        world.simulation.context.gravity = read_number(value, "gravity")
+        world.broad_phase.invalidate_contacts()
+
+    @property
+    def pair_count(self) -> int:
+        """How many pairs touched in the last step."""
+        return len(self._world.pair_cache.pairs) if self._world.is_open else 0
+
+    def contacts(self) -> list[Contact]:
+        """Each pair that touched in the last step, once."""
+        world = self._world
+        with world.lock:
+            pairs: list[ContactPair] = sorted(world.pair_cache.pairs, key=order_of) if world.is_open else []
+            return [pair_contact(pair, pair.a.mask_matches(pair.b)) for pair in pairs]
+
+    def teleported(self, node: Path) -> None:
+        """Says that the last move of this node sweeps, pushes and carries nothing."""
+        world = self._open()
+        with world.lock:
+            world.check_present("teleported()")
+            world.registry.note_teleport(read_path(node, "node"))
+
+    def snapshot(self) -> Snapshot:
+        """Everything that later steps depend on, for `restore` and `rewound`. It changes nothing."""
+        world = self._open()
+        with world.lock:
+            world.check_present("snapshot()")
+            world.graph.sync()
+            return take_snapshot(world.registry, world.dispatcher.sending)
+
+    def restore(self, state: Snapshot) -> None:
+        """Puts back the bodies, the touching pairs, and the colliders' settings and places.
+
+        It sends no event. Colliders and bodies made since stay, and those removed since stay gone.
+        """
+        world = self._open()
+        with world.lock:
+            snapshot = world.check_snapshot(state)
+            world.check_present("restore()")
+            world.graph.sync()
+            world.dispatcher.cancel()
+            restore_snapshot(world.registry, snapshot)
+
+    def raycast(
+        self,
+        origin: Vector,
+        direction: Vector,
+        max_distance: builtins.float = inf,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> Hit | None:
+        """The first thing that a ray meets, or None. The direction need not be of unit length."""
+        world = self._open()
+        start = read_flat(origin, "origin", world.axes.depth)
+        way = normalized(read_flat(direction, "direction", world.axes.depth), "direction", world.axes.depth)
+        limit = read_limit(max_distance, "max_distance")
+        world.lock.enter()
         try:
-            return list(ignore)
-        except TypeError:
-            return [ignore]
+            self._queries.prepare(mask, ignore, triggers)
+            return self._queries.raycast(start, way, limit)
+        finally:
+            world.lock.leave()
 
-    @cython.final
-    @cython.cfunc
-    def _prepare_probe(self, collider: Any, mask: Any, ignore: Any, triggers: Flag) -> Proxy:
-        link = link_of(collider, "collider")
-        self._prepare(mask, ignore, triggers)
-        entry: Optional[SceneProxy] = self._graph.registry.entries.get(link.path.get_key())
-        if entry is not None and entry.proxy.leaf >= 0:
-            probe = entry.proxy
-        else:
-            probe = link.placed(transform_within(link.path, self._graph.root), self._broad_phase.axes)
-        if entry is not None:
-            self._search.filter.skipped_proxy = entry.proxy
-            self._search.filter.skipped_mover = entry.proxy.mover
-        if mask is None:
-            self._search.filter.mask = probe.settings.mask
-        return probe
+    def raycast_all(
+        self,
+        origin: Vector,
+        direction: Vector,
+        max_distance: builtins.float = inf,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> list[Hit]:
+        """The first hit on each collider along a ray, nearest first."""
+        world = self._open()
+        start = read_flat(origin, "origin", world.axes.depth)
+        way = normalized(read_flat(direction, "direction", world.axes.depth), "direction", world.axes.depth)
+        limit = read_limit(max_distance, "max_distance")
+        world.lock.enter()
+        try:
+            self._queries.prepare(mask, ignore, triggers)
+            return self._queries.raycast_all(start, way, limit)
+        finally:
+            world.lock.leave()
 
-    @cython.final
-    @cython.cfunc
-    def _viewpoint(self, end: Any, name: str) -> Vec:
-        depth = self._depth()
-        if not isinstance(end, NodePath):
-            return read_flat(end, name, depth)
-        center = (
-            link_of(end, name).record.settings.center_in(self._broad_phase.axes)
-            if hasattr(end, "_link")
-            else ZERO
+    def raycast_many(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike = inf,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> Hits:
+        """Casts a ray for each row. One origin, direction or distance may stand for all."""
+        world = self._open()
+        origins = read_rows(origins, "origins", world.axes.depth)
+        directions = read_rows(directions, "directions", world.axes.depth)
+        max_distance = read_sizes(max_distance, "max_distance", True)
+        count = common_length({"origins": origins, "directions": directions, "max_distance": max_distance})
+        ways = read_directions(repeated(directions, count), world.axes.depth)
+        batch = QueryBatch(repeated(origins, count), repeated(max_distance, count))
+        world.lock.enter()
+        try:
+            self._queries.prepare(mask, ignore, triggers)
+            batch.cast_rays(world.scene_query, world.filter, ways)
+            return Hits(batch)
+        finally:
+            world.lock.leave()
+
+    def line_of_sight(
+        self,
+        a: Path | Vector,
+        b: Path | Vector,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> bool:
+        """Whether nothing lies between two points or nodes. The nodes themselves are ignored."""
+        world = self._open()
+        start = self._queries.viewpoint(a, "a")
+        way = sub(self._queries.viewpoint(b, "b"), start)
+        world.lock.enter()
+        try:
+            ignore = [end for end in (a, b) if isinstance(end, NodePath)] + listed_nodes(ignore)
+            self._queries.prepare(mask, ignore, triggers)
+            return self._queries.is_clear(start, way)
+        finally:
+            world.lock.leave()
+
+    def pick(
+        self,
+        camera: Path,
+        mouse: Vector | None = None,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> Hit | None:
+        """What a camera shows at a point of its view, from -1 to 1 each way; by default, under the mouse."""
+        world = self._open()
+        world.lock.enter()
+        try:
+            is_aimed = self._queries.pick_ray.aim(camera, mouse, world.graph.root)
+            self._queries.prepare(mask, ignore, triggers)
+            return self._queries.pick() if is_aimed else None
+        finally:
+            world.lock.leave()
+
+    def sweep(
+        self,
+        collider: "Collider",
+        displacement: Vector,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> Hit | None:
+        """The first thing that a convex collider would hit if it were moved. It is not moved."""
+        world = self._open()
+        motion = read_flat(displacement, "displacement", world.axes.depth)
+        world.lock.enter()
+        try:
+            probe = self._queries.prepare_probe(collider, mask, ignore, triggers)
+            return self._queries.sweep(collider, probe, motion)
+        finally:
+            world.lock.leave()
+
+    def sweep_spheres(
+        self,
+        centers: ArrayLike,
+        radii: ArrayLike,
+        displacements: ArrayLike,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> Hits:
+        """Sweeps a sphere for each row. One centre, radius or displacement may stand for all."""
+        world = self._open()
+        centers = read_rows(centers, "centers", world.axes.depth)
+        radii = read_sizes(radii, "radii", False)
+        displacements = read_rows(displacements, "displacements", world.axes.depth)
+        count = common_length({"centers": centers, "radii": radii, "displacements": displacements})
+        batch = QueryBatch(repeated(centers, count), repeated(radii, count))
+        world.lock.enter()
+        try:
+            self._queries.prepare(mask, ignore, triggers)
+            batch.sweep_spheres(
+                world.scene_query, world.filter, VecArray(repeated(displacements, count), True)
+            )
+            return Hits(batch)
+        finally:
+            world.lock.leave()
+
+    def overlap(
+        self,
+        collider: "Collider",
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> list[Contact]:
+        """A contact with each collider that this one touches. It need not be in the world."""
+        world = self._open()
+        world.lock.enter()
+        try:
+            probe = self._queries.prepare_probe(collider, mask, ignore, triggers)
+            return self._queries.overlap(collider, probe)
+        finally:
+            world.lock.leave()
+
+    def overlap_sphere(
+        self,
+        center: Vector,
+        radius: builtins.float,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> list["Collider"]:
+        """The colliders that a sphere touches."""
+        world = self._open()
+        point = read_flat(center, "center", world.axes.depth)
+        size = read_number(radius, "radius", 0.0)
+        world.lock.enter()
+        try:
+            self._queries.prepare(mask, ignore, triggers)
+            return self._queries.overlap_sphere(point, size)
+        finally:
+            world.lock.leave()
+
+    def overlap_point(
+        self,
+        point: Vector,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> list["Collider"]:
+        """The colliders that a point is in or on."""
+        world = self._open()
+        center = read_flat(point, "point", world.axes.depth)
+        world.lock.enter()
+        try:
+            self._queries.prepare(mask, ignore, triggers)
+            return self._queries.overlap_sphere(center, 0.0)
+        finally:
+            world.lock.leave()
+
+    def nearest(
+        self,
+        point: Vector,
+        max_distance: builtins.float = inf,
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> Hit | None:
+        """The nearest collider to a point, with the nearest point of it; or None."""
+        world = self._open()
+        center = read_flat(point, "point", world.axes.depth)
+        limit = read_limit(max_distance, "max_distance")
+        world.lock.enter()
+        try:
+            self._queries.prepare(mask, ignore, triggers)
+            return self._queries.nearest(center, limit)
+        finally:
+            world.lock.leave()
+
+    def _require_open(self) -> None:
+        self._open()
+
+    def _require_present(self, call: str) -> None:
+        with self._world.lock:
+            if self._world.is_open:
+                self._world.check_present(call)
+
+    def _advance(self, dt: float, ticks: Int, span: float) -> None:
+        if dt > LONGEST_STEP:
+            raise ValueError(f"dt must be at most {LONGEST_STEP:g}, but is {dt:g}")
+        world = self._open()
+        world.lock.enter()
+        try:
+            world.step(dt, ticks, span)
+        finally:
+            world.lock.leave()
+
+    def _has_moves_to_pass_on(self) -> bool:
+        """Whether user code has moved anything that might carry or push a body."""
+        world = self._world
+        with world.lock:
+            world.graph.sync()
+            return len(world.simulation.pushables) > 0 and world.registry.has_moves()
+
+    def _close(self) -> None:
+        world = self._world
+        with world.lock:
+            world.close()
+
+    def _freeze(self, change: Int) -> None:
+        world = self._open() if change > 0 else self._world
+        with world.lock:
+            if change > 0:
+                world.refresh()
+            world.frozen += change
+
+    def _rewind(self, state: Any) -> Any:
+        """Gives what `_unwind` needs. Other threads wait until then."""
+        world = self._open()
+        with world.lock:
+            snapshot = world.check_snapshot(state)
+            outer = world.rewind
+            if outer is None:
+                world.graph.sync()
+            else:
+                outer.undo()
+            world.rewind = Rewind(world.registry, snapshot)
+            world.lock.enter()
+            return None if outer is None else outer.snapshot
+
+    def _unwind(self, outer: Optional[Snapshot]) -> None:
+        world = self._world
+        try:
+            if world.rewind is not None:
+                world.rewind.undo()
+            world.rewind = None if outer is None else Rewind(world.registry, outer)
+        finally:
+            world.lock.leave()
+
+    def _drop_caches(self) -> None:
+        self._open().drop_caches()
+
+    def _time_steps(self, is_wanted: Flag) -> None:
+        self._world.profiler.is_wanted = is_wanted
+
+    def _statistics(self) -> tuple[int, int, dict[str, float]]:
+        """How many colliders and bodies there are, and the seconds of each phase of the last timed step."""
+        world = self._world
+        return (
+            world.broad_phase.count(),
+            world.body_count(),
+            dict(zip(PHASES, world.profiler.seconds, strict=True)),
         )
-        point = transform_point(transform_within(NodePath(read_path(end, name)), self._graph.root), center)
-        return read_flat(point, name, depth)
 
-    @cython.final
-    @cython.cfunc
-    def _ray_hit(self, start: Vec, way: Vec, limit: float) -> Hit:
-        distance = self._search.narrow_phase.best.value
-        fraction = distance / limit if limit > 0.0 else 0.0
-        return make_hit(self._search.narrow_phase.best, distance, fraction, mul_add(start, way, distance))
+    def _facts(self, collider: Any) -> Any:
+        """What `explain` cannot see from outside: whether a collider is in use, and its body."""
+        world = self._open()
+        with world.lock:
+            if world.rewind is None:
+                world.graph.sync()
+            proxy = world.proxy_of(collider)
+            if proxy is None:
+                return None, False, None, False
+            node: WorldNode = proxy.group  # type: ignore[assignment]
+            tracked: Optional[TrackedBody] = None if node.owner is None else node.owner.owner
+            return (
+                is_usable(node.world),
+                proxy.leaf >= 0,
+                None if tracked is None else tracked.handle,
+                proxy.shape.is_terrain,
+            )
 
-    @cython.final
-    @cython.cfunc
-    def _around(self, center: Vec, radius: float) -> list[Any]:
-        search = self._search
-        sphere = search.make_sphere(center, radius)
-        found: list[Any] = []
-        search.candidates.near(sphere.aabb)
-        while search.next_overlap(sphere):
-            found.append((search.narrow_phase.best.proxy.serial, search.narrow_phase.best.proxy.handle))
-        return [row[1] for row in sorted(found)]
+    def _measure(self, a: Any, b: Any) -> tuple[bool, float]:
+        """Whether two colliders that are in use count as touching, and their gap."""
+        world = self._open()
+        with world.lock:
+            first, second = world.proxy_of(a), world.proxy_of(b)
+            if first is None or second is None:
+                return False, INF
+            gap = world.scene_query.narrow_phase.between(first, second, INF)
+            return world.pair_finder.would_pair(first, second), gap

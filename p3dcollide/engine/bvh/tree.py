@@ -153,6 +153,21 @@ class Bvh:
         return aabb
 
     @cython.cfunc
+    def refit(self, leaf: Int, aabb: Aabb) -> None:
+        """Gives a leaf another box, which may be empty, and leaves it where it is in the tree."""
+        node = self.set_aabb(self.slots[leaf], aabb) // BVH_WIDTH
+        while node != 0:
+            node = self.set_aabb(self.parent_slots[node], self.node_aabb(node)) // BVH_WIDTH
+
+    @cython.cfunc
+    def refit_all(self, node: Int) -> None:
+        for slot in range(BVH_WIDTH * node, BVH_WIDTH * (node + 1)):
+            child: Int = self.children[slot]
+            if child > 0:
+                self.refit_all(child)
+                self.set_aabb(slot, self.node_aabb(child))
+
+    @cython.cfunc
     def remove(self, leaf: Int) -> None:
         slot: Int = self.slots[leaf]
         if slot < 0:

@@ -13,6 +13,7 @@ if not cython.compiled:
     from ..math.buffers import IntArray, VecArray
     from ..math.tolerances import INF
     from ..math.vec import length, mul_add, splat
+    from .filter import QueryFilter
     from .mesh_ray_cast import MeshRayCast, is_surface
     from .proxy import NO_PROXY, Proxy
     from .queries import SceneQuery
@@ -32,7 +33,7 @@ def count_cores() -> Int:
 @cython.final
 @cython.cclass
 class QueryBatch:
-    """Each row's answer takes the place of its query, since fresh memory costs as much as a ray."""
+    """Many rays or sweeps. Each answer replaces its query, since fresh memory costs as much as a ray."""
 
     points: VecArray  # where each starts, then where it hits
     distances: Floats  # each one's reach or radius, then how far it went
@@ -46,24 +47,28 @@ class QueryBatch:
         self.handles = [None] * self.points.count
 
     @cython.cfunc
-    def sweep_spheres(self, search: SceneQuery, motions: VecArray) -> None:
+    def sweep_spheres(self, search: SceneQuery, filter: QueryFilter, motions: VecArray) -> None:
         hit = search.mover_query.hit
         for row in range(self.points.count):
-            if search.sweep(search.make_sphere(self.points.at(row), self.distances[row]), motions.at(row)):
+            if search.sweep(
+                filter, search.make_sphere(self.points.at(row), self.distances[row]), motions.at(row)
+            ):
                 self.handles[row] = hit.proxy.handle
                 self.answer(row, hit.value * length(motions.at(row)), hit.point, hit.normal)
             else:
                 self.answer(row, INF, splat(NAN), splat(NAN))
 
     @cython.cfunc
-    def cast_rays(self, search: SceneQuery, ways: VecArray) -> None:
+    def cast_rays(self, search: SceneQuery, filter: QueryFilter, ways: VecArray) -> None:
         """A ray with just one mesh in its way leaves that for last, when the work can be shared out."""
         best = search.narrow_phase.best
         waiting: dict[Proxy, IntArray] = {}
         last = NO_PROXY
         rows = IntArray()
         for row in range(self.points.count):
-            surface = self.cast_past_surface(search, self.points.at(row), ways.at(row), self.distances[row])
+            surface = self.cast_past_surface(
+                search, filter, self.points.at(row), ways.at(row), self.distances[row]
+            )
             if best.value < INF:
                 self.handles[row] = best.proxy.handle
                 self.distances[row] = best.value
@@ -83,7 +88,9 @@ class QueryBatch:
                 self.points.put(row, mul_add(self.points.at(row), ways.at(row), self.distances[row]))
 
     @cython.cfunc
-    def cast_past_surface(self, search: SceneQuery, origin: Vec, way: Vec, limit: float) -> Proxy:
+    def cast_past_surface(
+        self, search: SceneQuery, filter: QueryFilter, origin: Vec, way: Vec, limit: float
+    ) -> Proxy:
         """Casts, unless a lone surface is all that it could hit; then it gives that."""
         search.narrow_phase.best.value = INF
         search.candidates.cast((origin, origin), way)
@@ -91,7 +98,7 @@ class QueryBatch:
         surfaces: Int = 0
         while search.candidates.next(min(limit, search.narrow_phase.best.value)):
             proxy = search.candidates.proxy
-            if not search.filter.admits(proxy):
+            if not filter.admits(proxy):
                 continue
             if is_surface(proxy, search.broad_phase.axes):
                 surfaces += 1

@@ -3,9 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from typing import TYPE_CHECKING
-
-    from ..aliases import Int
+    from ..aliases import Aabb, Flag, Int
     from ..bvh.builder import BvhBuilder
     from ..bvh.neighbour_cache import NeighbourCache
     from ..bvh.tree import Bvh, rounded_out
@@ -16,40 +14,46 @@ if not cython.compiled:
     from ..math.vec import ZERO, is_zero, norm_l1, scaled
     from .proxy import NO_PROXY, Proxy
 
-if not cython.compiled and TYPE_CHECKING:
-    from .mover import Mover
-
 
 @cython.final
 @cython.cclass
 class BroadPhase:
+    """Holds the proxies that are in use. Its tree is a cache: no result may depend on the tree's shape."""
+
     axes: Axes
-    tree: Bvh
-    builder: BvhBuilder
-    neighbours: NeighbourCache
     proxies: list[Proxy]  # by leaf number
     spare: IntArray
     half_spaces: list[Proxy]  # unbounded, so kept out of the tree
+    unpaired: list[Proxy]  # whose pairs are out of date
+
+    tree: Bvh
+    builder: BvhBuilder
+    neighbours: NeighbourCache
     waiting: list[Proxy]
-    changed: list[Proxy]
-    unwritten: list["Mover"]  # moved here, but not yet in the scene graph
     revision: Int  # counts changes
-    unfelt_at: Int  # the last change after which no mover told its new neighbours
-    widest_skin: float
+    invalidated_at: Int  # contacts found before this revision are out of date
 
     def __init__(self, axes: Axes) -> None:
         self.axes = axes
-        self.tree = Bvh(0)
-        self.builder = BvhBuilder(self.tree, 0)
-        self.neighbours = NeighbourCache(self.tree)
         self.proxies = []
         self.spare = IntArray()
         self.half_spaces = []
+        self.unpaired = []
         self.waiting = []
-        self.changed = []
-        self.unwritten = []
-        self.revision = self.unfelt_at = 0
-        self.widest_skin = 0.0
+        self.revision = self.invalidated_at = 0
+        self.drop_cache()
+
+    @cython.cfunc
+    def drop_cache(self) -> None:
+        self.tree = Bvh(len(self.proxies))
+        self.builder = BvhBuilder(self.tree, 0)
+        self.neighbours = NeighbourCache(self.tree)
+        self.neighbours.reserve()
+        for proxy in self.proxies:
+            if proxy is not NO_PROXY:
+                proxy.drift = ZERO
+                self.update(proxy)
+        self.invalidate_contacts()
 
     @cython.cfunc
     def add(self, proxy: Proxy) -> None:
@@ -61,8 +65,6 @@ class BroadPhase:
             self.proxies.append(proxy)
             self.tree.reserve(len(self.proxies))
             self.neighbours.reserve()
-        proxy.is_new = True
-        proxy.is_displaced = False
         proxy.drift = ZERO
         if proxy.is_half_space():
             self.half_spaces.append(proxy)
@@ -70,37 +72,48 @@ class BroadPhase:
 
     @cython.cfunc
     def remove(self, proxy: Proxy) -> None:
-        self.note_change(proxy)
         self.tree.remove(proxy.leaf)
         self.proxies[self.spare.push(proxy.leaf)] = NO_PROXY
         proxy.leaf = -1
-        proxy.is_displaced = False
         if proxy.is_half_space():
             self.half_spaces.remove(proxy)
+        if proxy.is_waiting and len(self.waiting) > 2 * len(self.proxies) + 16:
+            self.insert_waiting()  # or a world that is never searched would keep all that have left
 
     @cython.cfunc
     @cython.inline
-    def note_change(self, proxy: Proxy) -> None:
+    @cython.exceptval(check=False)
+    def count(self) -> Int:
+        return len(self.proxies) - self.spare.count
+
+    @cython.cfunc
+    @cython.inline
+    def invalidate_contacts(self) -> None:
+        """Call after any change but a mover's own, which tells its neighbours when it next collides."""
         self.revision += 1
-        proxy.changed_at = self.unfelt_at = self.revision
-        if not proxy.is_changed:
-            proxy.is_changed = True
-            self.changed.append(proxy)
+        self.invalidated_at = self.revision
+
+    @cython.cfunc
+    @cython.inline
+    def request_pairs(self, proxy: Proxy) -> None:
+        if not proxy.needs_pairs:
+            proxy.needs_pairs = True
+            self.unpaired.append(proxy)
 
     @cython.cfunc
     def update(self, proxy: Proxy) -> None:
         """Call after a proxy's box has changed."""
-        self.note_change(proxy)
+        self.revision += 1
+        proxy.changed_at = self.revision
         if proxy.is_waiting or proxy.is_half_space():
             return
         slot: Int = self.tree.slots[proxy.leaf]
         if slot >= 0:
             held = self.tree.slot_aabb(slot)
+            aabb = proxy.skin_aabb()
             # A box far too big would slow every search that passes it.
-            if (
-                aabb_contains(held, proxy.aabb)
-                and norm_l1(aabb_extent(held)) <= 8.0 * norm_l1(aabb_extent(proxy.aabb)) + FLUSH
-            ):
+            is_snug: Flag = norm_l1(aabb_extent(held)) <= 8.0 * norm_l1(aabb_extent(aabb)) + FLUSH
+            if is_snug and aabb_contains(held, aabb):
                 return
             self.tree.remove(proxy.leaf)
         proxy.is_waiting = True
@@ -119,22 +132,27 @@ class BroadPhase:
             proxy.is_waiting = False
             if proxy.leaf < 0:
                 continue
-            aabb = proxy.aabb
-            if not is_zero(proxy.drift):
-                # Room for a few more such moves, so that most of them leave the tree alone.
-                size = norm_l1(aabb_extent(aabb))
-                ahead = scaled(proxy.drift, min(6.0, size / norm_l1(proxy.drift)))
-                aabb = aabb_expanded(
-                    aabb_union(aabb, aabb_translated(aabb, ahead)),
-                    min(0.08 * size, 4.0 * norm_l1(proxy.drift) + 0.02 * size),
-                )
             if at_once:
-                self.builder.stage(proxy.leaf, rounded_out(aabb))
+                self.builder.stage(proxy.leaf, rounded_out(fat_aabb(proxy)))
             else:
-                self.builder.insert(proxy.leaf, rounded_out(aabb))
+                self.builder.insert(proxy.leaf, rounded_out(fat_aabb(proxy)))
         if at_once:
             self.builder.rebuild(0, 0)
         for proxy in self.waiting:
             if proxy.leaf >= 0:
                 self.neighbours.note_arrival(proxy.leaf)
         self.waiting.clear()
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def fat_aabb(proxy: Proxy) -> Aabb:
+    """Has room for a few more moves like the last, so that most of them leave the tree alone."""
+    aabb = proxy.skin_aabb()
+    if is_zero(proxy.drift):
+        return aabb
+    size = norm_l1(aabb_extent(aabb))
+    ahead = scaled(proxy.drift, min(6.0, size / norm_l1(proxy.drift)))
+    margin = min(0.08 * size, 4.0 * norm_l1(proxy.drift) + 0.02 * size)
+    return aabb_expanded(aabb_union(aabb, aabb_translated(aabb, ahead)), margin)

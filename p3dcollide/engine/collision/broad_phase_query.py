@@ -8,17 +8,18 @@ if not cython.compiled:
     from ..math.aabb import aabb_center, aabb_extent
     from ..math.vec import splat
     from .broad_phase import BroadPhase
-    from .proxy import NO_PROXY, Proxy
+    from .proxy import NO_PROXY, Proxy, serial_of
 
 
 @cython.final
 @cython.cclass
 class BroadPhaseQuery:
-    """Goes through the proxies of a space that are near a box, or in its way."""
+    """Goes through the proxies of a broad phase that are near a box, or in its way."""
 
     broad_phase: BroadPhase
     traversal: BvhTraversal
     proxy: Proxy
+    found: list[Proxy]
     is_searched: Flag
     listed_left: Int  # how many it has yet to give before any from the tree
 
@@ -26,6 +27,7 @@ class BroadPhaseQuery:
         self.broad_phase = broad_phase
         self.traversal = BvhTraversal()
         self.proxy = NO_PROXY
+        self.found = []
         self.is_searched = False
         self.listed_left = 0
 
@@ -75,3 +77,26 @@ class BroadPhaseQuery:
             return False
         self.proxy = self.broad_phase.proxies[leaf]
         return True
+
+    @cython.cfunc
+    def in_order(self, limit: float) -> list[Proxy]:
+        """All that are left, by serial, for work whose result depends on the order. The list is reused."""
+        found = self.found
+        found.clear()
+        while self.next(limit):
+            found.append(self.proxy)
+        if len(found) > 32:
+            found.sort(key=serial_of)
+        for index in range(1, len(found)):
+            proxy = found[index]
+            at: Int = index
+            while at > 0 and found[at - 1].serial > proxy.serial:
+                found[at] = found[at - 1]
+                at -= 1
+            found[at] = proxy
+        return found
+
+    @cython.cfunc
+    def release(self) -> None:
+        self.proxy = NO_PROXY
+        self.found.clear()

@@ -5,7 +5,7 @@ import cython
 if not cython.compiled:
     from ..aliases import Flag, Int, Vec
     from ..math.tolerances import INF
-    from ..math.vec import ZERO
+    from ..math.vec import ZERO, neg
     from ..narrowphase.convex_piece import ConvexPiece
     from ..shapes.iterators import PieceIterator
     from .proxy import NO_PROXY, Proxy
@@ -14,6 +14,8 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class ContactPoint:
+    """Where a part touches one piece of a proxy, or where a cast hits it."""
+
     proxy: Proxy
     part: Proxy  # what touches it
     piece: ConvexPiece
@@ -21,25 +23,29 @@ class ContactPoint:
     value: float  # the gap of a contact, or the time of a hit
     normal: Vec
     point: Vec
-    level: float  # how far the piece reaches along the normal
+    plane_offset: float  # how far the piece reaches along the normal
     is_one_way: Flag
     is_inside: Flag
     is_hidden: Flag
-    # Filled in by bodies.
+    # As the narrow phase found them; a body may go by another plane.
+    found_value: float
+    found_normal: Vec
+    # Filled in by the ground detector.
     surface: Vec  # on an edge, the normal of the face above it
     corner: Vec  # its first normal, where `surface` has taken that one's place; otherwise zero
     role: Int
 
     def __init__(self) -> None:
         self.piece = ConvexPiece()
-        self.normal = self.point = self.surface = self.corner = ZERO
-        self.level = 0.0
+        self.normal = self.found_normal = self.point = self.surface = self.corner = ZERO
+        self.plane_offset = self.found_value = 0.0
         self.role = 0
         self.clear()
 
     @cython.cfunc
     def clear(self) -> None:
         self.proxy = self.part = NO_PROXY
+        self.piece.points = None
         self.value = INF
         self.index = -1
         self.is_one_way = self.is_inside = self.is_hidden = False
@@ -49,12 +55,26 @@ class ContactPoint:
         self.proxy = proxy
         self.piece.copy(pieces.piece)
         self.index = pieces.sub_shape.index
-        self.is_one_way = proxy.settings.is_one_way or pieces.sub_shape.one_way
-        self.value = value
-        self.normal = self.surface = normal
+        self.is_one_way = is_one_way_piece(proxy, pieces)
+        self.found_value = value
+        self.found_normal = self.surface = normal
         self.point = point
-        self.level = self.piece.support_distance(normal)
+        self.set_plane(normal, value)
         self.is_inside = self.is_hidden = False
+
+    @cython.cfunc
+    @cython.inline
+    def set_plane(self, normal: Vec, value: float) -> None:
+        self.normal = normal
+        self.value = value
+        self.plane_offset = self.piece.support_distance(normal)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def gap_along(self, normal: Vec) -> float:
+        """The gap between the part and the piece, measured along any direction."""
+        return -self.part.piece.support_distance(neg(normal)) - self.piece.support_distance(normal)
 
     @cython.cfunc
     def copy(self, other: "ContactPoint") -> None:
@@ -62,10 +82,10 @@ class ContactPoint:
         self.part = other.part
         self.piece.copy(other.piece)
         self.index = other.index
-        self.value = other.value
-        self.normal = self.surface = other.normal
+        self.value = self.found_value = other.value
+        self.normal = self.found_normal = self.surface = other.normal
         self.point = other.point
-        self.level = other.level
+        self.plane_offset = other.plane_offset
         self.is_one_way = other.is_one_way
         self.is_inside = other.is_inside
         self.is_hidden = False
@@ -74,11 +94,11 @@ class ContactPoint:
     @cython.inline
     @cython.exceptval(check=False)
     def covers(self, piece: ConvexPiece, slack: float) -> Flag:
-        """Whether a piece lies wholly behind this touch's plane.
+        """Whether a piece lies wholly behind this contact's plane.
 
         Whatever stays in front of the plane cannot meet that piece, so its edges are mere seams.
         """
-        return piece.support_distance(self.normal) <= self.level + slack
+        return piece.support_distance(self.normal) <= self.plane_offset + slack
 
     @cython.cfunc
     def offer(
@@ -100,8 +120,16 @@ class ContactPoint:
             covering: Flag = (
                 self.piece.support_distance(normal) <= pieces.piece.support_distance(normal) + slack
             )
-            if (covered and not covering) or (covered == covering and value >= self.value):
+            is_later: Flag = value > self.value or (value == self.value and proxy.serial >= self.proxy.serial)
+            if (covered and not covering) or (covered == covering and is_later):
                 self.value = least
                 return False
         self.record(proxy, pieces, least, normal, point)
         return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_one_way_piece(proxy: Proxy, pieces: PieceIterator) -> Flag:
+    return proxy.settings.is_one_way or pieces.sub_shape.one_way

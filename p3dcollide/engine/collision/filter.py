@@ -1,32 +1,58 @@
-"""Which proxies a query looks at."""
+"""Filters, which each query takes as an argument."""
 
 import cython
 
 if not cython.compiled:
-    from typing import TYPE_CHECKING, Optional
+    from typing import Optional
 
-    from ..aliases import Flag, Int
+    from ..aliases import Flag, Int, Vec
+    from .mover import Mover
     from .proxy import Proxy
     from .settings import EVERY_LAYER, Layers
 
-if not cython.compiled and TYPE_CHECKING:
-    from .mover import Mover
+
+@cython.cclass
+class MoverFilter:
+    """Decides what blocks a mover."""
+
+    is_trial: Flag  # the move may be taken back, so one-way pieces that it has entered stay entered
+
+    def __init__(self) -> None:
+        self.is_trial = False
+
+    @cython.cfunc
+    def blocks(self, mover: Mover, part: Proxy, proxy: Proxy) -> Flag:
+        return False
+
+    @cython.cfunc
+    def skips(self, mover: Mover, proxy: Proxy, normal: Vec, first_gap: float) -> Flag:
+        """Whether to leave out one contact or hit after all. `first_gap` is INF for a contact."""
+        return False
+
+    @cython.cfunc
+    def is_repeatable(self, mover: Mover) -> Flag:
+        """Whether the contacts that it lets through depend on nothing but where things are."""
+        return False
 
 
 @cython.final
 @cython.cclass
-class QueryFilter:
+class QueryFilter(MoverFilter):
     """Which proxies a query looks at."""
 
     mask: Layers
     with_triggers: Flag
     with_one_way: Flag
-    mark: Int  # groups with this mark, and all beneath them, are ignored; 0 for none
+    mark: Int  # nodes with this mark, and all beneath them, are ignored; 0 for none
     skipped_proxy: Optional[Proxy]
-    skipped_mover: Optional["Mover"]
+    skipped_mover: Optional[Mover]
+    skips_movers: Flag  # all of them but `only_mover`
+    only_mover: Optional[Mover]
 
     def __init__(self) -> None:
+        MoverFilter.__init__(self)
         self.mask = EVERY_LAYER
+        self.skipped_proxy = self.skipped_mover = self.only_mover = None
         self.reset(EVERY_LAYER, False)
 
     @cython.cfunc
@@ -36,8 +62,10 @@ class QueryFilter:
             self.mask = mask
         self.with_triggers = with_triggers
         self.with_one_way = True
+        self.skips_movers = False
         self.mark = 0
-        self.skipped_proxy = self.skipped_mover = None
+        if self.skipped_proxy is not None or self.skipped_mover is not None or self.only_mover is not None:
+            self.skipped_proxy = self.skipped_mover = self.only_mover = None
 
     @cython.cfunc
     def admits(self, proxy: Proxy) -> Flag:
@@ -45,10 +73,13 @@ class QueryFilter:
             proxy.settings.layer
         ):
             return False
-        if proxy is self.skipped_proxy or (proxy.mover is not None and proxy.mover is self.skipped_mover):
+        if proxy is self.skipped_proxy or (proxy.settings.is_one_way and not self.with_one_way):
             return False
-        if proxy.settings.is_one_way and not self.with_one_way:
-            return False
+        if proxy.mover is not None:
+            if proxy.mover is self.skipped_mover or (
+                self.skips_movers and proxy.mover is not self.only_mover
+            ):
+                return False
         if self.mark != 0:
             group = proxy.group
             while group is not None:
@@ -56,3 +87,7 @@ class QueryFilter:
                     return False
                 group = group.above
         return True
+
+    @cython.cfunc
+    def blocks(self, mover: Mover, part: Proxy, proxy: Proxy) -> Flag:
+        return self.admits(proxy)

@@ -11,6 +11,7 @@ if not cython.compiled:
     from ..narrowphase.ray_triangle import TriangleRay
     from ..shapes.iterators import SubShapeIterator
     from ..shapes.shape import PLANAR
+    from .one_way import one_way_blocks
     from .proxy import Proxy
 
 
@@ -71,7 +72,7 @@ class MeshRayCast(SubShapeIterator):
                 transform_vector(proxy.transform, sub(b, a)), transform_vector(proxy.transform, sub(c, a))
             )
             normal = face_forward(normalize_or(normal, direction), neg(direction))
-            if not (one_way and proxy.settings.is_one_way) or proxy.faces(normal):
+            if not (one_way and proxy.settings.is_one_way) or one_way_blocks(proxy, normal, False):
                 best = time
                 self.normal = normal
                 self.index = self.sub_shape.index

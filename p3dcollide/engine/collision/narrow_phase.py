@@ -13,8 +13,9 @@ if not cython.compiled:
     from ..shapes.iterators import PieceIterator
     from ..shapes.placed_shape import NO_SHAPE
     from ..shapes.shape import PLANAR
-    from .contact import ContactPoint
+    from .contact import ContactPoint, is_one_way_piece
     from .mesh_ray_cast import MeshRayCast, is_surface
+    from .one_way import one_way_blocks
     from .proxy import Proxy
 
 
@@ -25,7 +26,7 @@ class NarrowPhase:
 
     axes: Axes
     convex_query: ConvexQuery
-    prober: ConvexQuery
+    point_query: ConvexQuery
     pieces: PieceIterator
     outer: PieceIterator
     mesh_ray: MeshRayCast
@@ -34,7 +35,7 @@ class NarrowPhase:
     def __init__(self, axes: Axes) -> None:
         self.axes = axes
         self.convex_query = ConvexQuery(axes.depth)
-        self.prober = ConvexQuery(axes.depth)
+        self.point_query = ConvexQuery(axes.depth)
         self.pieces = PieceIterator()
         self.outer = PieceIterator()
         self.mesh_ray = MeshRayCast()
@@ -46,33 +47,30 @@ class NarrowPhase:
         self.pieces.placed = self.outer.placed = NO_SHAPE
 
     @cython.cfunc
-    def between(self, a: Proxy, b: Proxy, limit: float, one_way_slack: float = -1.0) -> float:
+    def between(self, a: Proxy, b: Proxy, limit: float) -> float:
         """The gap to the nearest or deepest piece, or INF if that is over `limit`.
 
-        `best.normal` then moves `a` away from `b`, and `best.point` is on `b`. With a slack of zero
-        or more, one-way pieces of `b` count only where they would block `a`.
+        `best.normal` then moves `a` away from `b`, and `best.point` is on `b`.
         """
         best = self.best
         best.value = INF
         if a.is_void() or b.is_void():
             return INF
         if a.concave is None:
-            self.measure(a.piece, a.aabb, b, limit, one_way_slack)
+            self.measure(a.piece, a.aabb, b, limit)
         elif b.concave is None:
-            self.measure(b.piece, b.aabb, a, limit, -1.0)
+            self.measure(b.piece, b.aabb, a, limit)
             if best.value < INF:
                 best.point = mul_add(best.point, best.normal, best.value)
                 best.normal = neg(best.normal)
         else:
             self.outer.near(a, b.aabb)
             while self.outer.next(max(min(limit, best.value), 0.0)):
-                self.measure(self.outer.piece, self.outer.piece.bounds(), b, limit, -1.0)
+                self.measure(self.outer.piece, self.outer.piece.bounds(), b, limit)
         return best.value
 
     @cython.cfunc
-    def measure(
-        self, piece: ConvexPiece, aabb: Aabb, proxy: Proxy, limit: float, one_way_slack: float
-    ) -> None:
+    def measure(self, piece: ConvexPiece, aabb: Aabb, proxy: Proxy, limit: float) -> None:
         convex_query = self.convex_query
         pieces = self.pieces
         best = self.best
@@ -83,9 +81,6 @@ class NarrowPhase:
                 gap = 0.0
             if gap > limit:
                 continue
-            if one_way_slack >= 0.0 and (proxy.settings.is_one_way or pieces.sub_shape.one_way):
-                if gap < -one_way_slack or not proxy.faces(convex_query.normal):
-                    continue
             best.offer(
                 proxy,
                 pieces,
@@ -103,15 +98,26 @@ class NarrowPhase:
             self.ray_pieces(proxy, origin, direction, limit, one_way)
             return
         time = self.mesh_ray.cast(proxy, origin, direction, min(limit, self.best.value), one_way)
-        if time < self.best.value:
+        if time < INF:
             best = self.best
+            if best.value < INF and self.keeps_tie(proxy, time, origin):
+                best.value = time
+                return
             best.proxy = proxy
             best.value = time
             best.normal = self.mesh_ray.normal
             best.index = self.mesh_ray.index
             best.is_inside = False
             best.piece.set_sphere(mul_add(origin, direction, time), 0.0)
-            best.level = -INF
+            best.plane_offset = -INF
+
+    @cython.cfunc
+    def keeps_tie(self, mesh: Proxy, time: float, origin: Vec) -> Flag:
+        """Whether `best` wins over a mesh that is no farther, as it would have had the mesh come first."""
+        best = self.best
+        if is_surface(best.proxy, self.axes):
+            return time == best.value and best.proxy.serial < mesh.serial
+        return time >= best.value - TOUCH * (norm_l1(origin) + 1.0)
 
     @cython.cfunc
     def ray_pieces(self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag) -> None:
@@ -133,11 +139,11 @@ class NarrowPhase:
                     time = 0.0
             if time == INF:
                 continue
-            if one_way and (proxy.settings.is_one_way or pieces.sub_shape.one_way):
-                if inside or not proxy.faces(convex_query.normal):
+            if one_way and is_one_way_piece(proxy, pieces):
+                if not one_way_blocks(proxy, convex_query.normal, inside):
                     continue
                 if concave is not None and concave.is_filled and time > 0.0:
-                    if self.holds(proxy, self.just_before(origin, direction, time), False):
+                    if self.contains(proxy, self.just_before(origin, direction, time), False):
                         continue  # it came in by another side
             if concave is not None and time > 0.0 and self.skims(proxy, origin, direction, time):
                 continue
@@ -148,14 +154,17 @@ class NarrowPhase:
                 best.is_inside = inside
 
     @cython.cfunc
-    def holds(self, proxy: Proxy, point: Vec, with_one_way: Flag) -> Flag:
+    def contains(self, proxy: Proxy, point: Vec, with_one_way: Flag) -> Flag:
         """Whether a point is in or on any piece. It disturbs no cast that is under way."""
-        prober = self.prober
-        prober.tip.origin = point
+        point_query = self.point_query
+        point_query.tip.origin = point
         self.outer.near(proxy, (point, point))
         while self.outer.next(0.0):
             if with_one_way or not self.outer.sub_shape.one_way:
-                if prober.gap(prober.tip, self.outer.piece, ZERO, 0.0, False) <= prober.tolerance:
+                if (
+                    point_query.gap(point_query.tip, self.outer.piece, ZERO, 0.0, False)
+                    <= point_query.tolerance
+                ):
                     return True
         return False
 
@@ -165,7 +174,7 @@ class NarrowPhase:
         step = SINGLE_NOISE * self.pieces.piece.size
         for corner in range(4):
             spot = mul_add(point, normalize_or(proxy.transform[0], ZERO), step if corner & 1 else -step)
-            if not self.holds(
+            if not self.contains(
                 proxy,
                 mul_add(spot, normalize_or(proxy.transform[2], ZERO), step if corner & 2 else -step),
                 False,
@@ -180,13 +189,13 @@ class NarrowPhase:
             return False
         piece = self.pieces.piece
         side = cross(direction, self.axes.depth)
-        level = dot(origin, side)
+        offset = dot(origin, side)
         if (
-            min(piece.support_distance(side) - level, piece.support_distance(neg(side)) + level)
+            min(piece.support_distance(side) - offset, piece.support_distance(neg(side)) + offset)
             > self.convex_query.tolerance
         ):
             return False
-        return self.holds(proxy, self.just_before(origin, direction, time), True)
+        return self.contains(proxy, self.just_before(origin, direction, time), True)
 
     @cython.cfunc
     @cython.exceptval(check=False)

@@ -13,39 +13,55 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class ContactPair:
+    """Two proxies that touched in the last step, and which of them has been told."""
+
     a: Proxy  # the one that arrived first
     b: Proxy
     normal: Vec  # moves `a` away from `b`
     point: Vec  # on `b`
     gap: float
     met_at: float  # the fraction of its first step by which a swept side had reached the other
-    begun_at: Int
     is_fleeting: Flag  # they met on the way, and are apart again
+    is_severed: Flag  # parted between steps: if they touch in the next, that is a new touch
     is_over: Flag
-    confirmed_at: Int
-    stayed_at: Int
-    slot: Int  # where it is among all pairs
-    slot_a: Int  # where it is in a.pairs
-    slot_b: Int
     # Whether each side has had its enter event, and so is owed an exit.
     a_entered: Flag
     b_entered: Flag
+
+    # The step in which each of these last happened.
+    begun_at: Int
+    confirmed_at: Int
+    stayed_at: Int
     a_entered_at: Int
     b_entered_at: Int
+    saved_at: Int
+    slot_a: Int  # where it is in a.pairs
+    slot_b: Int
 
-    def __init__(self, a: Proxy, b: Proxy, stamp: Int, slot: Int) -> None:
-        self.slot = slot
+    def __init__(self, a: Proxy, b: Proxy) -> None:
         self.a = a
         self.b = b
         self.normal = self.point = ZERO
         self.gap = 0.0
         self.met_at = 1.0
-        self.begun_at = self.confirmed_at = self.a_entered_at = self.b_entered_at = self.stayed_at = stamp
-        self.is_fleeting = self.is_over = self.a_entered = self.b_entered = False
-        self.slot_a = len(a.pairs)
-        self.slot_b = len(b.pairs)
-        a.pairs.append(self)
-        b.pairs.append(self)
+        self.is_fleeting = self.is_severed = self.is_over = self.a_entered = self.b_entered = False
+        self.begun_at = self.confirmed_at = self.a_entered_at = self.b_entered_at = self.stayed_at = 0
+        self.saved_at = self.slot_a = self.slot_b = 0
+
+    @cython.cfunc
+    def copy(self) -> "ContactPair":
+        """With its state, and in no list."""
+        pair = ContactPair(self.a, self.b)
+        pair.normal = self.normal
+        pair.point = self.point
+        pair.gap = self.gap
+        pair.met_at = self.met_at
+        pair.is_fleeting = self.is_fleeting
+        pair.is_severed = self.is_severed
+        pair.is_over = self.is_over
+        pair.a_entered = self.a_entered
+        pair.b_entered = self.b_entered
+        return pair
 
 
 def order_of(pair: ContactPair) -> Bits:

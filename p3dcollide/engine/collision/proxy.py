@@ -6,7 +6,7 @@ if not cython.compiled:
     from typing import TYPE_CHECKING, Any, Optional
 
     from ..aliases import Aabb, Flag, Int, Transform, Vec
-    from ..math.aabb import aabb_around, aabb_center, aabb_extent
+    from ..math.aabb import aabb_around, aabb_center, aabb_expanded, aabb_extent
     from ..math.axes import Axes
     from ..math.transform import (
         IDENTITY,
@@ -17,9 +17,10 @@ if not cython.compiled:
         transform_normal,
         transform_point,
         transform_vector,
+        translated,
         with_origin,
     )
-    from ..math.vec import ZERO, add, dot, mul_add, normalize_or, sub
+    from ..math.vec import ZERO, add, mul_add, normalize_or, sub
     from ..shapes.placed_shape import PlacedShape
     from ..shapes.primitives import sphere_shape
     from ..shapes.shape import Shape
@@ -32,7 +33,7 @@ if not cython.compiled and TYPE_CHECKING:
 
 @cython.cclass
 class FilterNode:
-    """A node of the scene, as far as filters need to know it."""
+    """A node of the scene, as far as a query's `ignore` needs to know it."""
 
     above: Optional["FilterNode"]
     mark: Int
@@ -42,114 +43,141 @@ class FilterNode:
         self.mark = 0
 
 
-@cython.final
 @cython.cclass
 class Proxy(PlacedShape):
+    """A collider as the broad phase holds it. Its place follows from its settings, transform and base."""
+
     settings: ColliderSettings
     handle: Any  # the collider, as users know it
-    link: Any  # whatever else the scene layer keeps with it
     group: Optional[FilterNode]
+    serial: Int  # the order of arrival, which settles ties and orders events
     mover: Optional["Mover"]
-    serial: Int  # the order of arrival, which is also the order of events
-    node_transform: Transform
+    skin: float  # how far its mover feels around it
+    base: Vec  # its mover's origin, or else zero
+    node_transform: Transform  # with its origin measured from `base`
+    offset: Vec  # of the shape's centre from `base`
     center: Vec
     one_way_direction: Vec
 
-    leaf: Int  # its number in the space, or -1 while it is left out
-    is_waiting: Flag  # to go into the tree
-    drift: Vec  # its last move, to guess the next
-
-    # Where user code moved it from, since the last step.
-    is_displaced: Flag
-    before: Transform
+    previous: Transform  # what `node_transform` was in the last step
+    is_displaced: Flag  # user code has moved it from there, in a way that sweeps, pushes and carries
     is_new: Flag  # no step has seen it here yet
-    has_moved: Flag  # since a step first saw it
 
     pairs: list["ContactPair"]
-    is_changed: Flag  # its pairs are out of date
-    changed_at: Int  # the revision of the space
+    needs_pairs: Flag  # they are out of date
+    # The pair cache's scratch.
     paired_at: Int
-    routed_at: Int
+    swept_at: Int
+    swept_aabb: Aabb
+    has_long_route: Flag
 
-    def __init__(self, settings: ColliderSettings, serial: Int) -> None:
+    leaf: Int  # its number in the broad phase, or -1 while it is left out
+    # The broad phase's cache.
+    is_waiting: Flag  # to go into the tree
+    drift: Vec  # its last move, to guess the next
+    changed_at: Int
+    has_moved: Flag  # since a step first saw it
+
+    def __init__(self, settings: ColliderSettings) -> None:
         PlacedShape.__init__(self, settings.shape)
         self.settings = settings
-        self.handle = self.link = self.group = self.mover = None
-        self.serial = serial
-        self.node_transform = self.before = IDENTITY
-        self.center = self.one_way_direction = self.drift = ZERO
+        self.handle = self.group = self.mover = None
+        self.skin = 0.0
+        self.node_transform = self.previous = IDENTITY
+        self.base = self.offset = self.center = self.one_way_direction = self.drift = ZERO
+        self.swept_aabb = ZERO, ZERO
         self.leaf = -1
         self.pairs = []
-        self.changed_at = self.paired_at = self.routed_at = 0
+        self.serial = self.changed_at = self.paired_at = self.swept_at = 0
         self.is_new = True
-        self.is_waiting = self.is_displaced = self.has_moved = self.is_changed = False
+        self.is_waiting = self.is_displaced = self.has_moved = self.needs_pairs = self.has_long_route = False
 
+    @cython.final
     @cython.cfunc
     def place(self, node_transform: Transform, axes: Axes) -> None:
         settings = self.settings
         self.node_transform = node_transform
         self.center = settings.center_in(axes)
-        self.put(with_origin(node_transform, transform_point(node_transform, self.center)), axes)
+        self.offset = transform_point(node_transform, self.center)
+        self.put(with_origin(node_transform, add(self.base, self.offset)), axes)
         if settings.is_one_way or self.concave is not None:
-            direction = normalize_or(
-                mul_add(settings.one_way_direction, axes.planar_up, settings.one_way_rise), axes.planar_up
-            )
+            direction = mul_add(settings.one_way_direction, axes.planar_up, settings.one_way_rise)
+            direction = normalize_or(direction, axes.planar_up)
             if settings.one_way_is_local:
                 direction = transform_normal(node_transform, direction)
             self.one_way_direction = normalize_or(axes.project(direction), axes.planar_up)
 
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    def place_unturned(self, node_transform: Transform, axes: Axes) -> None:
+        """Gives what `place` would, for a transform with the same basis as the last."""
+        self.node_transform = node_transform
+        self.offset = transform_point(node_transform, self.center)
+        self.set_base(self.base, axes)
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    def set_base(self, base: Vec, axes: Axes) -> None:
+        self.base = base
+        origin = add(base, self.offset)
+        self.set_origin(axes.project(origin) if axes.is_2d() else origin)
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def skin_aabb(self) -> Aabb:
+        return aabb_expanded(self.aabb, self.skin)
+
+    @cython.final
     @cython.cfunc
     @cython.inline
     def mask_matches(self, other: "Proxy") -> Flag:
         return self.settings.mask.meets(other.settings.layer)
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def faces(self, normal: Vec) -> Flag:
-        """Whether a contact normal lies in its one-way arc."""
-        return dot(normal, self.one_way_direction) >= self.settings.one_way_cosine
-
+    @cython.final
     @cython.cfunc
     @cython.exceptval(check=False)
     def displacement(self, point: Vec) -> Vec:
         """How far user code has moved the spot of it that was at this point."""
         if not self.is_displaced:
             return ZERO
-        shift = sub(self.node_transform[3], self.before[3])
-        if basis_equal(self.node_transform, self.before):
+        now = self.node_transform
+        shift = sub(now[3], self.previous[3])
+        if basis_equal(now, self.previous):
             return shift
-        local = transform_vector(inverted(self.before), sub(point, self.before[3]))
-        return add(
-            shift, sub(transform_vector(self.node_transform, local), transform_vector(self.before, local))
-        )
+        local = transform_vector(inverted(self.previous), sub(point, add(self.base, self.previous[3])))
+        return add(shift, sub(transform_vector(now, local), transform_vector(self.previous, local)))
 
+    @cython.final
     @cython.cfunc
     @cython.exceptval(check=False)
     def center_displacement(self) -> Vec:
-        if not self.is_displaced:
-            return ZERO
-        return sub(
-            transform_point(self.node_transform, self.center), transform_point(self.before, self.center)
-        )
+        return sub(self.offset, transform_point(self.previous, self.center)) if self.is_displaced else ZERO
 
+    @cython.final
     @cython.cfunc
     @cython.exceptval(check=False)
-    def former_aabb(self) -> Aabb:
+    def previous_aabb(self, axes: Axes) -> Aabb:
         """Encloses it where it was before user code moved it."""
         if not self.is_displaced or self.is_half_space():
             return self.aabb
-        back = compose(self.before, inverted(self.node_transform))
-        return aabb_around(
-            transform_point(back, aabb_center(self.aabb)), transform_extent(back, aabb_extent(self.aabb))
-        )
+        now = translated(self.node_transform, self.base)
+        back = compose(translated(self.previous, self.base), inverted(now))
+        center = axes.project(transform_point(back, aabb_center(self.aabb)))
+        return aabb_around(center, axes.project(transform_extent(back, aabb_extent(self.aabb))))
+
+
+def serial_of(proxy: Proxy) -> int:
+    return proxy.serial
 
 
 def bare_proxy(shape: Shape) -> Proxy:
     """A proxy with default settings, for shapes that belong to no collider."""
     options = {"center": ZERO, "trigger": False, "continuous": False, "enabled": True, "one_way": None}
-    return Proxy(ColliderSettings(shape, EVERY_LAYER, EVERY_LAYER, options), 0)
+    return Proxy(ColliderSettings(shape, EVERY_LAYER, EVERY_LAYER, options))
 
 
 # Stands where there is no proxy, so that scratch objects need no None checks and keep nothing alive.

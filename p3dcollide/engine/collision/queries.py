@@ -1,4 +1,4 @@
-"""Queries over a whole space. Each leaves its answer in `narrow_phase.best`, or yields several."""
+"""Queries over a whole world. Each leaves its answer in `narrow_phase.best`, or yields several."""
 
 import cython
 
@@ -15,14 +15,14 @@ if not cython.compiled:
     from .mover_query import MoverQuery
     from .narrow_phase import NarrowPhase
     from .proxy import NO_PROXY, Proxy, bare_proxy
-    from .settings import EVERY_LAYER
 
 
 @cython.final
 @cython.cclass
 class SceneQuery:
+    """Casts and overlaps against every proxy that a filter admits."""
+
     broad_phase: BroadPhase
-    filter: QueryFilter
     candidates: BroadPhaseQuery
     narrow_phase: NarrowPhase
     mover_query: MoverQuery
@@ -31,12 +31,10 @@ class SceneQuery:
 
     def __init__(self, broad_phase: BroadPhase) -> None:
         self.broad_phase = broad_phase
-        self.filter = QueryFilter()
         self.candidates = BroadPhaseQuery(broad_phase)
         self.narrow_phase = NarrowPhase(broad_phase.axes)
         self.mover_query = MoverQuery(broad_phase)
         self.swept = Mover(0.0)
-        self.swept.filter = self.filter
         self.swept.parts.append(NO_PROXY)
         self.sphere = bare_proxy(sphere_shape(0.0))
 
@@ -45,10 +43,10 @@ class SceneQuery:
         """Lets go of the last query's proxies."""
         self.narrow_phase.release()
         self.mover_query.release()
-        self.filter.reset(EVERY_LAYER, False)
-        self.candidates.proxy = self.swept.parts[0] = NO_PROXY
-        self.swept.forget_touches()
-        self.swept.passages.clear()
+        self.candidates.release()
+        self.swept.parts[0] = NO_PROXY
+        self.swept.cache.clear()
+        self.swept.cache.passing.clear()
 
     @cython.cfunc
     def make_sphere(self, center: Vec, radius: float) -> Proxy:
@@ -57,19 +55,19 @@ class SceneQuery:
         return self.sphere
 
     @cython.cfunc
-    def ray(self, origin: Vec, direction: Vec, limit: float) -> Flag:
+    def ray(self, filter: QueryFilter, origin: Vec, direction: Vec, limit: float) -> Flag:
         self.narrow_phase.best.value = INF
         self.candidates.cast((origin, origin), direction)
         while self.candidates.next(min(limit, self.narrow_phase.best.value)):
-            if self.filter.admits(self.candidates.proxy):
+            if filter.admits(self.candidates.proxy):
                 self.narrow_phase.cast_ray(self.candidates.proxy, origin, direction, limit)
         return self.narrow_phase.best.value < INF
 
     @cython.cfunc
-    def next_ray_hit(self, origin: Vec, direction: Vec, limit: float) -> Flag:
+    def next_ray_hit(self, filter: QueryFilter, origin: Vec, direction: Vec, limit: float) -> Flag:
         """After `candidates.cast`, gives each proxy's first hit in turn."""
         while self.candidates.next(limit):
-            if self.filter.admits(self.candidates.proxy):
+            if filter.admits(self.candidates.proxy):
                 self.narrow_phase.best.value = INF
                 self.narrow_phase.cast_ray(self.candidates.proxy, origin, direction, limit)
                 if self.narrow_phase.best.value < INF:
@@ -77,28 +75,39 @@ class SceneQuery:
         return False
 
     @cython.cfunc
-    def next_overlap(self, probe: Proxy) -> Flag:
+    def next_overlap(self, filter: QueryFilter, probe: Proxy) -> Flag:
         """After `candidates.near`, gives each proxy that touches the probe in turn."""
         while self.candidates.next(0.0):
             proxy = self.candidates.proxy
-            if self.filter.admits(proxy) and self.narrow_phase.between(probe, proxy, 0.0) <= 0.0:
+            if filter.admits(proxy) and self.narrow_phase.between(probe, proxy, 0.0) <= 0.0:
                 self.narrow_phase.best.proxy = proxy
                 return True
         return False
 
     @cython.cfunc
-    def nearest(self, point: Vec, limit: float) -> Flag:
+    def nearest(self, filter: QueryFilter, point: Vec, limit: float) -> Flag:
         best = self.narrow_phase.best
         best.value = INF
         sphere = self.make_sphere(point, 0.0)
         self.candidates.near(sphere.aabb)
         while self.candidates.next(max(min(limit, best.value), 0.0)):
-            if self.filter.admits(self.candidates.proxy):
-                self.narrow_phase.measure(sphere.piece, sphere.aabb, self.candidates.proxy, limit, -1.0)
+            if filter.admits(self.candidates.proxy):
+                self.narrow_phase.measure(sphere.piece, sphere.aabb, self.candidates.proxy, limit)
         return best.value < INF
 
     @cython.cfunc
-    def sweep(self, probe: Proxy, motion: Vec) -> Flag:
+    def nearest_in_order(self, filter: QueryFilter, point: Vec, limit: float) -> Flag:
+        """The same for a short limit, with near ties that do not go by the shape of the tree."""
+        self.narrow_phase.best.value = INF
+        sphere = self.make_sphere(point, 0.0)
+        self.candidates.near(sphere.aabb)
+        for proxy in self.candidates.in_order(limit):
+            if filter.admits(proxy):
+                self.narrow_phase.measure(sphere.piece, sphere.aabb, proxy, limit)
+        return self.narrow_phase.best.value < INF
+
+    @cython.cfunc
+    def sweep(self, filter: QueryFilter, probe: Proxy, motion: Vec) -> Flag:
         """Leaves its answer in `mover_query.hit`."""
         swept = self.swept
         swept.parts[0] = probe
@@ -106,5 +115,5 @@ class SceneQuery:
         swept.skin = swept.slack = SINGLE_NOISE * probe.piece.size + TOUCH * (norm_l1(motion) + 1.0)
         if is_zero(motion):
             return False
-        self.mover_query.gather(swept)
-        return self.mover_query.sweep(swept, motion) < INF
+        self.mover_query.collide(swept, filter)
+        return self.mover_query.sweep(swept, motion, filter) < INF

@@ -52,8 +52,12 @@ class ColliderSettings:
     one_way_rise: float
     one_way_is_local: Flag
     one_way_cosine: float
+    source: Any  # what its record needs in order to go back to these settings
 
-    def __init__(self, shape: Shape, layer: Layers, mask: Layers, options: dict[str, Any]) -> None:
+    def __init__(
+        self, shape: Shape, layer: Layers, mask: Layers, options: dict[str, Any], source: Any = None
+    ) -> None:
+        self.source = source
         self.shape = shape
         self.layer = layer
         self.mask = mask
@@ -65,6 +69,9 @@ class ColliderSettings:
         direction, arc, self.one_way_is_local = options["one_way"] or (None, DEFAULT_ARC, True)
         self.one_way_direction, self.one_way_rise = split_rise(direction or (0.0, 0.0, 0.0))
         self.one_way_cosine = -2.0 if arc >= 360.0 else cos(radians(arc / 2.0) + 10.0 * ANGLE_SLACK)
+
+    def origin(self) -> Any:
+        return self.source
 
     @cython.cfunc
     @cython.inline

@@ -12,7 +12,7 @@ if not cython.compiled:
     from ..math.transform import inverted, transform_point, transform_vector, transpose_mul
     from ..math.vec import ZERO, add, dot, mul_add, normalize_or, sub
     from ..shapes.concave import SubShape
-    from .solid_registry import SolidNode, SolidShape
+    from .solid_registry import SolidNode, solid_shape_of
 
 
 NO_CONTACT = cython.declare(cython.double, 2.0)  # the `t` of a built-in entry that has no contact
@@ -74,7 +74,7 @@ class EntryCollector:
 
     @cython.cfunc
     def at(self, proxy: Proxy, sub_shape: SubShape) -> PendingEntry:
-        part: SolidShape = proxy.link
+        part = solid_shape_of(proxy)
         number: Int = sub_shape.index
         if part.solids is not None:
             number = part.numbers[max(number, 0)]
@@ -97,13 +97,13 @@ class EntryCollector:
 
     @cython.cfunc
     def close(self, mover: Any, solid: Any, transform: Transform, origin: Vec, serial: Int) -> None:
-        """Makes entries of the solid's pending entries. `origin` is its own, in the space of its node."""
+        """Makes the solid's pending entries real. `origin` is its own, in the space of its node."""
         if not self.current:
             return
         to_mover = inverted(transform)
         pending: PendingEntry
         for pending in self.current.values():
-            world = pending.into.tracked.world
+            world = pending.into.world
             inward = inverted(world)
             point = transform_point(inward, pending.point)
             normal = normalize_or(transpose_mul(world, pending.normal), pending.normal)
@@ -136,7 +136,7 @@ class EntryCollector:
             if pending.time != NO_CONTACT:
                 place = transform_point(inward, add(transform_point(transform, origin), pending.shift))
                 across = normalize_or(transpose_mul(world, pending.contact_normal), pending.contact_normal)
-            path = pending.into.tracked.path
+            path = pending.into.path
             entry = self.make(
                 mover, solid, path, into, point, normal, inner, place, across, pending.time, rank, push
             )

@@ -14,16 +14,18 @@ if not cython.compiled:
     from ..narrowphase.convex_piece import ConvexPiece
     from ..narrowphase.convex_query import ConvexQuery
     from ..narrowphase.ray_triangle import TriangleRay
-    from ..scene.tracked_node import composed_transform, transform_within
+    from ..scene.paths import composed_transform, transform_within
+    from ..scene.tracked_node import TrackedNode
     from ..shapes.iterators import PieceIterator
     from ..shapes.placed_shape import NO_SHAPE
     from .entry_collector import EntryCollector, PendingEntry
-    from .solid_registry import ROLE_FLOOR, SolidNode, SolidRegistry, SolidShape, is_invertible, sweep_of
+    from .solid_registry import ROLE_FLOOR, SolidNode, SolidRegistry, is_invertible, solid_shape_of, sweep_of
 
 
+@cython.final
 @cython.cclass
 class FromCollider:
-    """Use: `begin`; for each from node `aim`, then one call for each of its solids; `finish`."""
+    """The from node under test. Use: `begin`; for each node `aim`, then a test of each solid; `finish`."""
 
     registry: SolidRegistry
     candidates: BroadPhaseQuery
@@ -60,23 +62,23 @@ class FromCollider:
         self.is_fluid = is_fluid
         self.collector.current.clear()
         self.collector.rows.clear()
-        self.registry.follow(False)
+        self.registry.sync()
         if is_fluid:
             self.registry.find_motion()
 
     def aim(self, mover: Any, path: Any, node: Any) -> bool:
         """False if the node can meet nothing. `mover` is handed to its entries."""
-        root = self.registry.root
+        root = self.registry.graph.root
         self.mask = node.get_from_collide_mask().get_word()
-        into: Optional[SolidNode] = self.registry.solid_nodes.get(path.get_key())
+        into: Optional[TrackedNode] = self.registry.graph.nodes_by_key.get(path.get_key())
         is_beneath: Flag = into is not None or root.is_ancestor_of(path)
         if self.mask == 0 or not (is_beneath or root.is_same_graph(path)):
             return False
         self.registry.want(self.mask)
         self.mover = mover
         self.node = node
-        if into is not None:
-            self.transform = into.tracked.world
+        if into is not None and into.colliders > 0:
+            self.transform = into.world
         else:
             self.transform = composed_transform(path, root) if is_beneath else transform_within(path, root)
         self.with_motion = self.is_fluid
@@ -99,11 +101,7 @@ class FromCollider:
     @cython.cfunc
     def admits(self, proxy: Proxy) -> Flag:
         into: SolidNode = proxy.group  # type: ignore[assignment]
-        return (
-            into.mask & self.mask != 0
-            and into.tracked.node != self.node
-            and is_invertible(into.tracked.world)
-        )
+        return into.mask & self.mask != 0 and into.node != self.node and is_invertible(into.world)
 
     @cython.cfunc
     def close(self, solid: Any, origin: Vec) -> None:
@@ -114,7 +112,7 @@ class FromCollider:
     def front(self, proxy: Proxy) -> Vec:
         """The normal of the present triangle's front; zero if it has no area."""
         sub_shape = self.pieces.sub_shape
-        part: SolidShape = proxy.link
+        part = solid_shape_of(proxy)
         normal = cross(sub(sub_shape.b, sub_shape.a), sub(sub_shape.c, sub_shape.a))
         if part.role == ROLE_FLOOR:
             normal = face_forward(normal, self.registry.broad_phase.axes.up)

@@ -39,14 +39,22 @@ if not cython.compiled:
 CHORDS = cython.declare(Int, 16)  # a parabola is searched along this many
 
 
+@cython.final
 @cython.cclass
-class LineTests(FromCollider):
+class LineTests:
+    """Tests the from solids that have no volume."""
+
+    source: FromCollider
+
+    def __init__(self, source: FromCollider) -> None:
+        self.source = source
+
     def line(self, solid: Any, first: Any, second: Any, is_segment: Flag, is_endless: Flag) -> None:
         """A ray or an endless line, by its origin and direction; or a segment, by its ends."""
         origin = read_vector(first, "the origin of a ray, line or segment", ZERO)
         local = read_vector(second, "the direction of a ray, line or segment", ZERO)
-        start = transform_point(self.transform, origin)
-        way = transform_vector(self.transform, sub(local, origin) if is_segment else local)
+        start = transform_point(self.source.transform, origin)
+        way = transform_vector(self.source.transform, sub(local, origin) if is_segment else local)
         limit = length(way) if is_segment else INF
         if is_zero(way) and not is_segment:
             return
@@ -55,12 +63,12 @@ class LineTests(FromCollider):
         lead = SINGLE_NOISE * (norm_l1(start) + 1.0)
         start = mul_add(start, way, -lead)
         limit += lead
-        candidates = self.candidates
+        candidates = self.source.candidates
         for side in range(2 if is_endless else 1):
             candidates.cast((start, start), neg(way) if side else way)
             while candidates.next(limit):
                 proxy = candidates.proxy
-                if not self.admits(proxy):
+                if not self.source.admits(proxy):
                     continue
                 if proxy.concave is not None:
                     self.line_triangles(proxy, proxy.concave, start, neg(way) if side else way, limit)
@@ -68,35 +76,35 @@ class LineTests(FromCollider):
                     self.endless_convex(proxy, start, way)
                 else:
                     self.line_convex(proxy, start, way, limit)
-        for hollow in self.registry.hollows:
-            if self.admits(hollow):
+        for hollow in self.source.registry.hollows:
+            if self.source.admits(hollow):
                 self.line_hollow(hollow, start, way, limit, is_endless)
-        self.close(solid, origin)
+        self.source.close(solid, origin)
 
     @cython.cfunc
     def line_triangles(self, proxy: Proxy, concave: ConcaveShape, start: Vec, way: Vec, limit: float) -> None:
-        pieces = self.pieces
+        pieces = self.source.pieces
         sub_shape = pieces.sub_shape
-        self.ray.aim(transform_point(proxy.inverse, start), transform_vector(proxy.inverse, way))
+        self.source.ray.aim(transform_point(proxy.inverse, start), transform_vector(proxy.inverse, way))
         pieces.cast(proxy, (start, start), way)
         while pieces.next_sub_shape(concave, limit):
-            time = self.ray.meet(sub_shape.a, sub_shape.b, sub_shape.c)
+            time = self.source.ray.meet(sub_shape.a, sub_shape.b, sub_shape.c)
             if time < INF and time <= limit:
-                normal = self.front(proxy)
+                normal = self.source.front(proxy)
                 # Measured from a corner, so that a horizontal floor gives its very height.
                 corner = transform_point(proxy.transform, sub_shape.a)
                 point = add(corner, reject(sub(mul_add(start, way, time), corner), normal))
-                self.collector.at(proxy, sub_shape).improve(time, point, normal)
+                self.source.collector.at(proxy, sub_shape).improve(time, point, normal)
 
     @cython.cfunc
     def entering(self, proxy: Proxy, start: Vec, way: Vec) -> float:
         """Where an endless line enters a bounded piece, perhaps behind its start; or INF."""
         lead = dot(sub(aabb_center(proxy.aabb), start), way) - 2.0 * length(aabb_extent(proxy.aabb))
-        return lead + ray_cast(self.convex_query, proxy.piece, mul_add(start, way, lead), way, INF)
+        return lead + ray_cast(self.source.convex_query, proxy.piece, mul_add(start, way, lead), way, INF)
 
     @cython.cfunc
     def line_convex(self, proxy: Proxy, start: Vec, way: Vec, limit: float) -> None:
-        convex_query = self.convex_query
+        convex_query = self.source.convex_query
         piece = proxy.piece
         time = ray_cast(convex_query, piece, start, way, limit)
         if time == INF:
@@ -104,12 +112,12 @@ class LineTests(FromCollider):
         is_inside: Flag = time == 0.0 and convex_query.first_gap < 0.0
         point = mul_add(start, way, time)
         if is_inside:
-            self.tip.origin = start
-            convex_query.gap(self.tip, piece, ZERO, 0.0)
+            self.source.tip.origin = start
+            convex_query.gap(self.source.tip, piece, ZERO, 0.0)
         normal = convex_query.normal
         is_flat: Flag = piece.kind == BOX or piece.kind == HALF_SPACE
         is_capsule: Flag = not is_flat and not is_zero(piece.half_segment)
-        entry = self.whole(proxy)
+        entry = self.source.whole(proxy)
         if is_capsule:
             entry.reach(point)
             point = convex_query.point if is_inside else point
@@ -130,14 +138,16 @@ class LineTests(FromCollider):
         if piece.kind != HALF_SPACE:
             time = self.entering(proxy, start, way)
             if time < INF:
-                self.whole(proxy).improve(time, mul_add(start, way, time), self.convex_query.normal)
+                self.source.whole(proxy).improve(
+                    time, mul_add(start, way, time), self.source.convex_query.normal
+                )
             return
         height = dot(sub(start, piece.origin), piece.z)
         rate = dot(way, piece.z)
         if fabs(rate) > SINGLE_NOISE:
-            self.whole(proxy).improve(0.0, mul_add(start, way, -height / rate), piece.z)
+            self.source.whole(proxy).improve(0.0, mul_add(start, way, -height / rate), piece.z)
         elif height <= 0.0:
-            self.whole(proxy).improve(0.0, start, piece.z)
+            self.source.whole(proxy).improve(0.0, start, piece.z)
 
     @cython.cfunc
     def line_hollow(self, proxy: Proxy, start: Vec, way: Vec, limit: float, is_endless: Flag) -> None:
@@ -155,7 +165,7 @@ class LineTests(FromCollider):
     @cython.cfunc
     def report_hollow(self, proxy: Proxy, point: Vec) -> None:
         inward = inverted(proxy.piece.basis())
-        self.whole(proxy).improve(
+        self.source.whole(proxy).improve(
             0.0, point, neg(normalize_or(transpose_mul(inward, transform_point(inward, point)), X_AXIS))
         )
 
@@ -171,36 +181,36 @@ class LineTests(FromCollider):
         last = read_number(last, "t2 of a parabola")
         if last < first:
             return
-        curve = compose(self.transform, local)
+        curve = compose(self.source.transform, local)
         span = (last - first) / CHORDS
         for index in range(CHORDS):
             time = first + index * span
             start = on_arc(curve, time)
             chord = sub(on_arc(curve, time + span), start)
             aabb = aabb_around(start, scaled(vec_abs(curve[0]), 0.25 * span * span))
-            self.candidates.cast(aabb, chord)
-            while self.candidates.next(1.0):
-                proxy = self.candidates.proxy
-                if self.admits(proxy):
-                    self.pieces.cast(proxy, aabb, chord)
-                    while self.pieces.next(1.0):
+            self.source.candidates.cast(aabb, chord)
+            while self.source.candidates.next(1.0):
+                proxy = self.source.candidates.proxy
+                if self.source.admits(proxy):
+                    self.source.pieces.cast(proxy, aabb, chord)
+                    while self.source.pieces.next(1.0):
                         self.arc_piece(proxy, curve, time, time + span)
-        for hollow in self.registry.hollows:
-            if self.admits(hollow):
+        for hollow in self.source.registry.hollows:
+            if self.source.admits(hollow):
                 self.arc_hollow(hollow, curve, first, last)
-        self.close(solid, on_arc(local, first))
+        self.source.close(solid, on_arc(local, first))
 
     @cython.cfunc
     def arc_piece(self, proxy: Proxy, curve: Transform, time: float, last: float) -> None:
         """Goes on to where the arc crosses the plane between it and the piece, until no gap is left."""
-        piece = self.pieces.piece
+        piece = self.source.pieces.piece
         normal = ZERO
         for _ in range(CAST_ITERATIONS):
-            self.tip.origin = on_arc(curve, time)
-            gap = self.convex_query.gap(self.tip, piece, ZERO, INF)
-            if gap <= TOUCH_CURVED * (piece.size + norm_l1(self.tip.origin) + 1.0):
+            self.source.tip.origin = on_arc(curve, time)
+            gap = self.source.convex_query.gap(self.source.tip, piece, ZERO, INF)
+            if gap <= TOUCH_CURVED * (piece.size + norm_l1(self.source.tip.origin) + 1.0):
                 break
-            normal = self.convex_query.normal
+            normal = self.source.convex_query.normal
             closing = -dot(mul_add(curve[1], curve[0], 2.0 * time), normal)
             square = closing * closing - 4.0 * dot(curve[0], normal) * gap
             if square < 0.0 or closing + sqrt(square) <= 0.0:
@@ -209,11 +219,13 @@ class LineTests(FromCollider):
             if time > last:
                 return
         if proxy.concave is not None:
-            normal = self.front(proxy)
+            normal = self.source.front(proxy)
         elif is_zero(normal) or piece.radius > 0.0:
-            normal = self.convex_query.normal
+            normal = self.source.convex_query.normal
         if not is_zero(normal):
-            self.collector.at(proxy, self.pieces.sub_shape).improve(time, self.tip.origin, normal)
+            self.source.collector.at(proxy, self.source.pieces.sub_shape).improve(
+                time, self.source.tip.origin, normal
+            )
 
     @cython.cfunc
     def arc_hollow(self, proxy: Proxy, curve: Transform, first: float, last: float) -> None:

@@ -12,7 +12,7 @@ if not cython.compiled:
     from ..math.vec import ZERO, axis_vector, dot, length, mul_add, norm_l1, normalize_or, reject
     from ..motion.plane_solver import PlaneSolver
     from ..scene.panda_buffer import PANDA_BUFFER, as_vector
-    from ..scene.tracked_node import transform_within
+    from ..scene.paths import transform_within
 
 
 ALIKE = cython.declare(cython.double, 0.9)  # two pushes whose directions agree by more count as one

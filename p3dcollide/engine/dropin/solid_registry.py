@@ -1,28 +1,22 @@
-"""Follows the built-in system's nodes under a root, and keeps their solids in a space. It only reads."""
+"""Keeps the solids of the built-in system's nodes under a root in a broad phase. It only reads."""
 
 import cython
-from panda3d.core import CollisionNode, GeomNode, LODNode, NodePath, SequenceNode, SwitchNode
+from panda3d.core import CollisionNode, GeomNode, LODNode, SequenceNode, SwitchNode
 
 if not cython.compiled:
     from typing import Any, Optional
 
     from ..aliases import Bits, Flag, Int, Transform
     from ..collision.broad_phase import BroadPhase
-    from ..collision.proxy import FilterNode, Proxy
+    from ..collision.proxy import Proxy
     from ..collision.settings import ColliderSettings
     from ..math.transform import IDENTITY, compose, inverted, is_regular, is_usable, transform_equal
     from ..math.vec import sub
     from ..scene.coordinate_system import default_axes
+    from ..scene.graph_sync import GraphListener, GraphSync
     from ..scene.links import ColliderLink
     from ..scene.panda_buffer import PANDA_BUFFER
-    from ..scene.tracked_node import (
-        HAS_EFFECTS,
-        TrackedNode,
-        has_moving_effect,
-        node_child_count,
-        node_fancy_bits,
-        path_matrix,
-    )
+    from ..scene.tracked_node import TrackedNode
 
 
 # What a part stands for, since the built-in system reports each kind in its own way.
@@ -57,12 +51,21 @@ class SolidShape:
 
 @cython.final
 @cython.cclass
-class SolidNode(FilterNode):
+class SolidProxy(Proxy):
+    """One shape of a node that can be collided into."""
+
+    solid_shape: SolidShape
+
+    def __init__(self, solid_shape: SolidShape) -> None:
+        Proxy.__init__(self, solid_shape.settings)
+        self.solid_shape = solid_shape
+
+
+@cython.final
+@cython.cclass
+class SolidNode(TrackedNode):
     """One path, with what the built-in system would find there."""
 
-    tracked: TrackedNode
-    children: list["SolidNode"]
-    place: Int  # among its siblings
     allowed: Bits  # what the levels of detail above it let through
     mask: Bits
     is_solid: Flag
@@ -72,16 +75,13 @@ class SolidNode(FilterNode):
     choice: Any
     stamp: Any  # differs once its contents do
     watches: list[Any]  # (function, last answer), for edits that leave no trace in the graph
-    proxies: list[Proxy]
-    is_placed: Flag
-    is_moving: Flag
+    proxies: list[SolidProxy]
+    is_swept: Flag
     carry: Transform  # from where it was a frame ago to where it is
 
-    def __init__(self, parent: Optional["SolidNode"], path: Any, node: Any) -> None:
-        FilterNode.__init__(self, parent)
-        self.tracked = TrackedNode(None if parent is None else parent.tracked, path, node)
-        self.children = []
-        self.place = 0
+    def __init__(self, parent: Optional[TrackedNode], path: Any, node: Any) -> None:
+        TrackedNode.__init__(self, parent, path, node)
+        self.uses_bounds = True
         self.allowed = ALL_BITS
         self.mask = 0
         self.is_solid = isinstance(node, CollisionNode)
@@ -94,27 +94,8 @@ class SolidNode(FilterNode):
             self.get_choice = node.get_frame
         self.watches = []
         self.proxies = []
-        self.is_placed = self.is_moving = False
+        self.is_swept = False
         self.carry = IDENTITY
-
-    @cython.cfunc
-    def order(self) -> list[Any]:
-        """Sorts as a walk of the graph would come to it."""
-        places: list[Any] = []
-        into: SolidNode = self
-        while into.above is not None:
-            places.append(into.place)
-            into = into.above  # type: ignore[assignment]
-        places.reverse()
-        return places
-
-    @cython.cfunc
-    def has_strays(self) -> Flag:
-        """As `TrackedNode.has_strays`."""
-        for child in self.children:
-            if child.tracked.has_other_parent():
-                return True
-        return len(self.children) > 0 and self.children[len(self.children) - 1].tracked.is_astray()
 
     @cython.cfunc
     def is_stale(self) -> Flag:
@@ -129,178 +110,138 @@ class SolidNode(FilterNode):
 
 @cython.final
 @cython.cclass
-class SolidRegistry:
-    root: Any
-    top: SolidNode
+class SolidRegistry(GraphListener):
+    """Reads the solids of the tracked nodes that any from mask has asked for."""
+
+    graph: GraphSync
     broad_phase: BroadPhase
-    read: Any  # gives a node's parts and watches
-    wanted: Bits  # branches with none of these bits are not followed
-    hollows: list[Proxy]  # unbounded, so kept out of the space
-    polled: dict[SolidNode, Any]
+    read: Any  # gives a node's shapes and watches
+    wanted: Bits  # nodes with none of these bits beneath them are not followed
+    hollows: list[Proxy]  # unbounded, so kept out of the broad phase
+    watched: dict[SolidNode, Any]
     moved: dict[SolidNode, Any]
-    solid_nodes: dict[Any, SolidNode]  # by the key of the path
 
     def __init__(self, root: Any, read: Any) -> None:
-        self.root = root
-        self.top = SolidNode(None, root, root.node())
         self.broad_phase = BroadPhase(default_axes())
         self.read = read
         self.wanted = 0
         self.hollows = []
-        self.polled = {}
+        self.watched = {}
         self.moved = {}
-        self.solid_nodes = {}
+        self.graph = GraphSync(root, self)
 
     @cython.cfunc
     def want(self, mask: Bits) -> None:
         if mask & ~self.wanted:
             self.wanted |= mask
-            self.follow(True)
+            self.graph.top.force_all()
+            self.sync()
 
     @cython.cfunc
-    def follow(self, everything: Flag) -> None:
+    def sync(self) -> None:
         into: SolidNode
-        for into in self.polled:
-            tracked = into.tracked
-            if into.is_stale() or (
-                tracked.is_polled and not transform_equal(tracked.world_now(self.root), tracked.world)
-            ):
-                tracked.force()
-        try:
-            self.visit(self.top, False, everything)
-        except BaseException:
-            # Some changes have been taken but not acted on, so the next walk starts afresh.
-            self.forget(self.top)
-            self.top = SolidNode(None, self.root, self.root.node())
-            raise
-        # Nothing here finds pairs, which is what would use this list.
-        for proxy in self.broad_phase.changed:
-            proxy.is_changed = False
-        self.broad_phase.changed.clear()
+        for into in self.watched:
+            if into.is_stale():
+                into.force()
+        self.graph.sync()
 
     @cython.cfunc
-    def visit(self, into: SolidNode, parent_moved: Flag, everything: Flag) -> None:
-        tracked = into.tracked
-        is_changed: Flag = not into.is_placed or tracked.take_bounds() or tracked.is_forced or everything
-        if not is_changed and not parent_moved:
-            return
-        tracked.is_forced = False
-        if tracked.parent is not None:
-            if is_changed:
-                beneath: Bits = tracked.node.get_net_collide_mask().get_word()
-                if not beneath & into.allowed & self.wanted:
-                    if into.is_placed:
-                        self.forget(into)
-                    return
-                tracked.local = PANDA_BUFFER.transform(path_matrix(tracked.path))
-            fancy: Int = node_fancy_bits(tracked.node)
-            tracked.is_polled = fancy & HAS_EFFECTS != 0 and has_moving_effect(tracked.node)
-        if not into.is_placed:
-            tracked.take_bounds()
-        before = tracked.world
-        tracked.world = tracked.world_now(self.root)
-        moved: Flag = into.is_placed and not transform_equal(before, tracked.world)
-        if into.is_solid and not into.is_placed:
-            self.solid_nodes[tracked.key] = into
-        into.is_placed = True
+    def new_node(self, parent: Optional[TrackedNode], path: Any, node: Any) -> TrackedNode:
+        return SolidNode(parent, path, node)
+
+    @cython.cfunc
+    def follows(self, tracked: TrackedNode) -> Flag:
+        into: SolidNode = tracked  # type: ignore[assignment]
+        parent: SolidNode = tracked.parent  # type: ignore[assignment]
+        into.allowed = parent.allowed
+        # Visible geometry counts only at the lowest level of detail.
+        if parent.is_detailed and into.index != parent.node.get_lowest_switch():
+            into.allowed &= ~VISIBLE_BIT
+        beneath: Bits = into.node.get_net_collide_mask().get_word()
+        if beneath & into.allowed & self.wanted:
+            return True
+        if into.child_nodes is not None:
+            into.count(-len(into.proxies))
+            self.remove(into)
+        return False
+
+    @cython.cfunc
+    def choose_children(self, tracked: TrackedNode, nodes: Any) -> Any:
+        into: SolidNode = tracked  # type: ignore[assignment]
+        if into.get_choice is None:
+            return nodes
+        into.choice = into.get_choice()
+        return into.node.get_children()[into.choice : into.choice + 1]
+
+    @cython.cfunc
+    def update(self, tracked: TrackedNode, local: Transform, is_changed: Flag, parent_moved: Flag) -> Flag:
+        into: SolidNode = tracked  # type: ignore[assignment]
+        before = into.world
+        into.local = local
+        into.world = into.compose_world(self.graph.root)
+        moved: Flag = into.child_nodes is not None and not transform_equal(before, into.world)
         is_new: Flag = is_changed and (into.is_solid or into.is_visible) and self.fill(into)
         if into.proxies and (moved or is_new):
-            self.put(into)
+            self.place(into)
             if moved:
                 self.moved[into] = None
-        if is_changed:
-            self.match(into)
-        if tracked.is_polled or into.watches or into.get_choice is not None:
-            self.polled[into] = None
-        elif self.polled:
-            self.polled.pop(into, None)
-        for child in into.children:
-            self.visit(child, moved, everything or (is_changed and into.is_detailed))
+        if into.watches or into.get_choice is not None:
+            self.watched[into] = None
+        elif self.watched:
+            self.watched.pop(into, None)
+        if is_changed and into.is_detailed:
+            for child in into.children:
+                child.force_all()
+        return moved
 
     @cython.cfunc
     def fill(self, into: SolidNode) -> Flag:
         """Whether its proxies are new."""
-        node = into.tracked.node
+        node = into.node
         own: Bits = node.get_into_collide_mask().get_word()
         into.mask = own & into.allowed
-        if not into.mask & self.wanted:
-            self.empty(into)
+        stamp = contents_stamp(node, into.is_solid) if into.mask & self.wanted else None
+        if stamp is not None and stamp == into.stamp:
             return False
-        stamp = contents_stamp(node, into.is_solid)
-        if stamp == into.stamp:
-            return False
+        into.count(-len(into.proxies))
         self.empty(into)
-        parts, into.watches = self.read(node, stamp)
+        if stamp is None:
+            return False
+        shapes, into.watches = self.read(node, stamp)
         into.stamp = stamp
-        part: SolidShape
-        for part in parts:
-            proxy = Proxy(part.settings, 0)
-            proxy.link = part
+        shape: SolidShape
+        for shape in shapes:
+            proxy = SolidProxy(shape)
             proxy.group = into
             into.proxies.append(proxy)
-            if part.role == ROLE_HOLLOW:
+            if shape.role == ROLE_HOLLOW:
                 self.hollows.append(proxy)
+        into.count(len(into.proxies))
         return True
 
     @cython.cfunc
-    def put(self, into: SolidNode) -> None:
-        world = into.tracked.world
+    def place(self, into: SolidNode) -> None:
         for proxy in into.proxies:
-            part: SolidShape = proxy.link
-            if not is_invertible(world):
+            if not is_invertible(into.world):
                 if proxy.leaf >= 0:
                     self.broad_phase.remove(proxy)
                 continue
             before = proxy.transform[3]
-            proxy.place(compose(world, part.offset), self.broad_phase.axes)
+            proxy.place(compose(into.world, proxy.solid_shape.offset), self.broad_phase.axes)
             if proxy.leaf >= 0:
                 proxy.drift = sub(proxy.transform[3], before)
                 self.broad_phase.update(proxy)
-            elif part.role != ROLE_HOLLOW:
+            elif proxy.solid_shape.role != ROLE_HOLLOW:
                 self.broad_phase.add(proxy)
-
-    @cython.cfunc
-    def match(self, into: SolidNode) -> None:
-        tracked = into.tracked
-        if not into.children and not node_child_count(tracked.node):
-            return
-        error = None if into.children else tracked.excess(len(self.solid_nodes))
-        if error is not None:
-            raise error
-        nodes = tracked.node.get_children()
-        if into.get_choice is not None:
-            into.choice = into.get_choice()
-            nodes = nodes[into.choice : into.choice + 1]
-        child: SolidNode
-        if nodes != tracked.child_nodes or into.has_strays():
-            known: dict[Any, SolidNode] = {}
-            for child in into.children:
-                known[child.tracked.key, child.tracked.node] = child
-            into.children = []
-            for node in nodes:
-                path = NodePath(tracked.path, node)
-                key = path.get_key(), node
-                child = known.pop(key) if key in known else SolidNode(into, path, node)
-                child.place = len(into.children)
-                into.children.append(child)
-            for child in known.values():
-                self.forget(child)
-            tracked.child_nodes = nodes
-        # Visible geometry counts only at the lowest level of detail.
-        lowest_level: Int = tracked.node.get_lowest_switch() if into.is_detailed else -1
-        for child in into.children:
-            is_open: Flag = not into.is_detailed or child.place == lowest_level
-            child.allowed = into.allowed if is_open else into.allowed & ~VISIBLE_BIT
 
     @cython.cfunc
     def empty(self, into: SolidNode) -> None:
         if into.stamp is None and not into.proxies:
             return
         for proxy in into.proxies:
-            part: SolidShape = proxy.link
             if proxy.leaf >= 0:
                 self.broad_phase.remove(proxy)
-            elif part.role == ROLE_HOLLOW:
+            elif proxy.solid_shape.role == ROLE_HOLLOW:
                 self.hollows.remove(proxy)
             proxy.group = None
         into.proxies = []
@@ -308,27 +249,29 @@ class SolidRegistry:
         into.stamp = None
 
     @cython.cfunc
-    def forget(self, into: SolidNode) -> None:
+    def remove(self, tracked: TrackedNode) -> None:
+        into: SolidNode = tracked  # type: ignore[assignment]
         self.empty(into)
-        self.polled.pop(into, None)
+        self.watched.pop(into, None)
         self.moved.pop(into, None)
-        if self.solid_nodes.get(into.tracked.key) is into:
-            del self.solid_nodes[into.tracked.key]
-        for child in into.children:
-            self.forget(child)
-        into.children = []
-        into.tracked.child_nodes = None
-        into.is_placed = into.is_moving = False
+        into.is_swept = False
 
     @cython.cfunc
     def find_motion(self) -> None:
         """Leaves in `moved` only those whose previous transform says that they were swept there."""
         into: SolidNode
         for into in list(self.moved):
-            into.carry = sweep_of(into.tracked.path, self.root)
-            into.is_moving = not transform_equal(into.carry, IDENTITY)
-            if not into.is_moving:
+            into.carry = sweep_of(into.path, self.graph.root)
+            into.is_swept = not transform_equal(into.carry, IDENTITY)
+            if not into.is_swept:
                 del self.moved[into]
+
+
+@cython.cfunc
+@cython.inline
+def solid_shape_of(proxy: Proxy) -> SolidShape:
+    solid: SolidProxy = proxy  # type: ignore[assignment]
+    return solid.solid_shape
 
 
 @cython.cfunc

@@ -27,7 +27,7 @@ if not cython.compiled:
     )
     from ..narrowphase.convex_piece import BOX, HALF_SPACE, SEGMENT, ConvexPiece
     from ..narrowphase.shape_cast import shape_cast
-    from .line_tests import LineTests
+    from .from_collider import FromCollider
     from .solid_registry import SolidNode, SolidShape
 
 
@@ -37,17 +37,24 @@ LEAVING = cython.declare(cython.double, 0.1)
 
 @cython.final
 @cython.cclass
-class SolidTester(LineTests):
+class VolumeTests:
+    """Tests the from solids that have a volume."""
+
+    source: FromCollider
+
+    def __init__(self, source: FromCollider) -> None:
+        self.source = source
+
     def volume(self, solid: Any, part: SolidShape, origin: Any) -> None:
         """A sphere, capsule or box."""
         if part.probe is None:
-            part.probe = Proxy(part.settings, 0)
+            part.probe = Proxy(part.settings)
         probe: Proxy = part.probe
-        probe.place(compose(self.transform, part.offset), self.registry.broad_phase.axes)
+        probe.place(compose(self.source.transform, part.offset), self.source.registry.broad_phase.axes)
         center = probe.piece.origin
-        former = transform_point(self.back, center)
+        former = transform_point(self.source.back, center)
         motion = sub(center, former)
-        candidates = self.candidates
+        candidates = self.source.candidates
         if is_zero(motion):
             candidates.near(probe.aabb)
         else:
@@ -55,19 +62,19 @@ class SolidTester(LineTests):
         into: SolidNode
         while candidates.next(0.0 if is_zero(motion) else 1.0):
             into = candidates.proxy.group  # type: ignore[assignment]
-            if not (self.with_motion and into.is_moving) and self.admits(candidates.proxy):
+            if not (self.source.with_motion and into.is_swept) and self.source.admits(candidates.proxy):
                 self.volume_proxy(probe, candidates.proxy, motion)
-        if self.with_motion:
-            for into in self.registry.moved:
+        if self.source.with_motion:
+            for into in self.source.registry.moved:
                 relative = sub(center, transform_point(into.carry, former))
                 swept = aabb_union(probe.aabb, aabb_translated(probe.aabb, neg(relative)))
                 for proxy in into.proxies:
-                    if proxy.leaf >= 0 and aabb_overlap(swept, proxy.aabb) and self.admits(proxy):
+                    if proxy.leaf >= 0 and aabb_overlap(swept, proxy.aabb) and self.source.admits(proxy):
                         self.volume_proxy(probe, proxy, relative)
-        for hollow in self.registry.hollows:
-            if self.admits(hollow):
+        for hollow in self.source.registry.hollows:
+            if self.source.admits(hollow):
                 self.volume_hollow(probe.piece, hollow)
-        self.close(solid, read_vector(origin, "the origin of a solid", ZERO))
+        self.source.close(solid, read_vector(origin, "the origin of a solid", ZERO))
 
     @cython.cfunc
     def volume_proxy(self, probe: Proxy, proxy: Proxy, motion: Vec) -> None:
@@ -75,15 +82,15 @@ class SolidTester(LineTests):
             self.volume_convex(probe.piece, proxy, motion)
             return
         if is_zero(motion):
-            self.pieces.near(proxy, probe.aabb)
+            self.source.pieces.near(proxy, probe.aabb)
         else:
-            self.pieces.cast(proxy, aabb_translated(probe.aabb, neg(motion)), motion)
-        while self.pieces.next(0.0 if is_zero(motion) else 1.0):
+            self.source.pieces.cast(proxy, aabb_translated(probe.aabb, neg(motion)), motion)
+        while self.source.pieces.next(0.0 if is_zero(motion) else 1.0):
             self.volume_triangle(probe.piece, proxy, motion)
 
     @cython.cfunc
     def volume_convex(self, mover: ConvexPiece, proxy: Proxy, motion: Vec) -> None:
-        convex_query = self.convex_query
+        convex_query = self.source.convex_query
         depth = -convex_query.gap(mover, proxy.piece, ZERO, 0.0)
         is_touching: Flag = depth >= -convex_query.tolerance
         normal = first_normal = convex_query.normal
@@ -102,7 +109,7 @@ class SolidTester(LineTests):
                     point = convex_query.point
                     depth = dot(point, normal) + mover.support_distance(neg(normal))
         if is_touching:
-            entry = self.whole(proxy)
+            entry = self.source.whole(proxy)
             entry.improve(0.0, point, normal)
             entry.reach(mul_add(point, normal, -max(depth, 0.0)))
             entry.note_contact(time, scaled(motion, time - 1.0), first_normal)
@@ -110,8 +117,8 @@ class SolidTester(LineTests):
     @cython.cfunc
     def volume_triangle(self, mover: ConvexPiece, proxy: Proxy, motion: Vec) -> None:
         """A polygon always pushes along its front normal, as far as it takes to clear it."""
-        convex_query = self.convex_query
-        piece = self.pieces.piece
+        convex_query = self.source.convex_query
+        piece = self.source.pieces.piece
         is_touching: Flag = convex_query.gap(mover, piece, ZERO, 0.0, False) <= convex_query.tolerance
         point = convex_query.point
         time = (
@@ -119,7 +126,7 @@ class SolidTester(LineTests):
         )
         if not is_touching and (is_zero(motion) or time == INF):
             return
-        normal = self.front(proxy)
+        normal = self.source.front(proxy)
         rise = dot(motion, normal)
         if is_zero(normal) or rise > LEAVING or (rise >= 0.0 and not is_touching):
             return
@@ -146,7 +153,7 @@ class SolidTester(LineTests):
                 center = mul_add(center, motion, -min(height / rise, 1.0))
                 height = dot(sub(center, piece.origin), normal)
             point = mul_add(center, normal, -height)
-        entry = self.collector.at(proxy, self.pieces.sub_shape)
+        entry = self.source.collector.at(proxy, self.source.pieces.sub_shape)
         if entry.improve(-depth, point, normal):
             entry.reach(mul_add(point, normal, -depth))
             entry.height = height
@@ -175,7 +182,7 @@ class SolidTester(LineTests):
                 most, farthest, outward = fraction, point, normal
         if most >= 1.0:
             center = proxy.piece.origin
-            entry = self.whole(proxy)
+            entry = self.source.whole(proxy)
             entry.improve(0.0, mul_add(center, sub(farthest, center), 1.0 / most), neg(outward))
             entry.reach(farthest)
             entry.note_contact(1.0, ZERO, neg(outward))

@@ -97,6 +97,13 @@ def with_origin(transform: Transform, origin: Vec) -> Transform:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
+def translated(transform: Transform, offset: Vec) -> Transform:
+    return transform[0], transform[1], transform[2], add(transform[3], offset)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
 def transposed(transform: Transform) -> Transform:
     return (
         transpose_mul(transform, X_AXIS),

@@ -17,6 +17,8 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class PlaneSolver:
+    """A least-distance solver. Call `begin`, add the rows, then `solve`."""
+
     width: Int
     count: Int
     rows: Floats

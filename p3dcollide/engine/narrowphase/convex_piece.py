@@ -150,6 +150,11 @@ class ConvexPiece:
 
     @cython.cfunc
     @cython.exceptval(check=False)
+    def width(self, direction: Vec) -> float:
+        return self.support_distance(direction) + self.support_distance(neg(direction))
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
     def bounds(self) -> Aabb:
         if self.kind == SEGMENT:
             return aabb_around(self.origin, add(vec_abs(self.half_segment), splat(self.radius)))

@@ -41,10 +41,7 @@ def ray_cast(query: ConvexQuery, piece: ConvexPiece, origin: Vec, direction: Vec
     if query.first_gap > query.tolerance:
         return time
     query.first_gap = 0.0
-    if (
-        piece.support_distance(query.normal) + piece.support_distance(neg(query.normal))
-        > 2.0 * query.tolerance
-    ):
+    if piece.width(query.normal) > 2.0 * query.tolerance:
         return time
     # A flat piece has no near side: a ray that starts on it crosses it, or runs within it.
     query.normal = face_forward(query.normal, neg(direction))

@@ -1,4 +1,4 @@
-"""What ties a collider's Python object and its node to its places in worlds."""
+"""What ties a collider's Python object and its node to its proxies in worlds."""
 
 from weakref import ref
 
@@ -8,8 +8,8 @@ if not cython.compiled:
     from typing import Any, Optional
 
     from ..aliases import Flag, Int, Transform
-    from ..api.results import pair_contact
-    from ..collision.proxy import NO_PROXY, Proxy
+    from ..collision.mover import Mover
+    from ..collision.proxy import Proxy
     from ..collision.settings import ColliderSettings
     from ..math.axes import Axes
     from ..math.transform import is_usable, transform_equal
@@ -22,16 +22,16 @@ EXIT = cython.declare(Int, 2)
 
 @cython.cfunc
 def living(references: list[Any]) -> list[Any]:
-    """A collider refers to its entries weakly, or holding one would keep a dropped world whole."""
-    entries: list[Any] = []
+    """A collider refers to its proxies weakly, or holding one would keep a dropped world whole."""
+    proxies: list[Any] = []
     for index in range(len(references) - 1, -1, -1):
-        entry = references[index]()
-        if entry is None:
+        proxy = references[index]()
+        if proxy is None:
             del references[index]
         else:
-            entries.append(entry)
-    entries.reverse()
-    return entries
+            proxies.append(proxy)
+    proxies.reverse()
+    return proxies
 
 
 @cython.cclass
@@ -39,17 +39,21 @@ class ColliderRecord:
     """One node's settings, which all its instances share."""
 
     settings: ColliderSettings
-    entries: list[Any]
+    proxies: list[Any]  # those that a world has
 
     def __init__(self, settings: ColliderSettings) -> None:
         self.settings = settings
-        self.entries = []
+        self.proxies = []
 
     def publish(self, settings: ColliderSettings) -> None:
         self.settings = settings
-        entry: SceneProxy
-        for entry in living(self.entries):
-            entry.note_edit()
+        proxy: SceneProxy
+        for proxy in living(self.proxies):
+            proxy.note_edit()
+
+    def revert(self, settings: ColliderSettings) -> None:
+        """Goes back to settings that it once had."""
+        self.publish(settings)
 
 
 @cython.final
@@ -59,24 +63,27 @@ class ColliderLink:
 
     path: Any  # a copy, which stays valid when the user's is removed
     record: ColliderRecord
+    made_at: Int  # counts the colliders that code has made; 0 for a copy, or one from a file
     callbacks: Optional[list[Any]]  # a tuple of them for each kind of event
-    entries: list[Any]
+    proxies: list[Any]  # those that have left their worlds too, for as long as a snapshot holds them
     probe: Optional[Proxy]  # its stand-in for queries
     probe_axes: Optional[Axes]
 
-    def __init__(self, path: Any, record: ColliderRecord) -> None:
+    def __init__(self, path: Any, record: ColliderRecord, made_at: Int) -> None:
+        self.made_at = made_at
         self.path = path
         self.record = record
         self.callbacks = self.probe = self.probe_axes = None
-        self.entries = []
+        self.proxies = []
 
     def rebind(self, record: ColliderRecord) -> None:
         """Flattening can put another node at the end of a path."""
-        entry: SceneProxy
-        for entry in living(self.entries):
-            self.record.entries.remove(ref(entry))
-            record.entries.append(ref(entry))
-            entry.note_edit()
+        proxy: SceneProxy
+        for proxy in living(self.proxies):
+            if proxy.is_registered:
+                self.record.proxies.remove(ref(proxy))
+                record.proxies.append(ref(proxy))
+                proxy.note_edit()
         self.record = record
 
     def listeners(self, kind: Int) -> Any:
@@ -86,32 +93,14 @@ class ColliderLink:
         if self.callbacks is None:
             self.callbacks = [(), (), ()]
         self.callbacks[kind] = callbacks
-        entry: SceneProxy
-        for entry in living(self.entries):
-            entry.note_edit()
-
-    def is_colliding(self) -> bool:
-        entry: SceneProxy
-        for entry in living(self.entries):
-            for pair in entry.proxy.pairs:
-                if entry.proxy.mask_matches(pair.b if pair.a is entry.proxy else pair.a):
-                    return True
-        return False
-
-    def contacts(self) -> list[Any]:
-        found: list[Any] = []
-        entry: SceneProxy
-        for entry in living(self.entries):
-            for pair in entry.proxy.pairs:
-                other = pair.b if pair.a is entry.proxy else pair.a
-                if entry.proxy.mask_matches(other):
-                    found.append((other.serial, len(found), pair_contact(pair, pair.a is entry.proxy)))
-        return [row[2] for row in sorted(found)]
+        proxy: SceneProxy
+        for proxy in living(self.proxies):
+            proxy.note_edit()
 
     @cython.cfunc
     def placed(self, transform: Transform, axes: Axes) -> Proxy:
         if self.probe is None or self.probe.settings is not self.record.settings:
-            self.probe = Proxy(self.record.settings, 0)
+            self.probe = Proxy(self.record.settings)
         elif axes is self.probe_axes and transform_equal(transform, self.probe.node_transform):
             return self.probe
         self.probe_axes = None
@@ -124,45 +113,69 @@ class ColliderLink:
 
 @cython.final
 @cython.cclass
-class SceneProxy:
-    """One collider in one world."""
+class SceneProxy(Proxy):
+    """One collider in one world, with what it was in the last step.
 
-    handle: Any
+    A step acts on the difference between then and now, so it cannot matter what a query saw in between.
+    """
+
     link: ColliderLink
-    proxy: Proxy
     key: Any
-    edits: list["SceneProxy"]  # its world's list of entries to look at again
+    edits: list["SceneProxy"]  # its world's list of proxies whose records to read again
     is_edited: Flag
+    is_registered: Flag
+    is_numbered: Flag  # its serial is final
+
+    previous_settings: Optional[ColliderSettings]  # None if it was not in use
+    previous_mover: Optional[Mover]
+    has_previous: Flag  # whether `previous` means anything
+    was_teleported: Flag
+    is_touched: Flag  # it may differ from then
+
+    arrived_at: Int  # epochs of the journal
+    saved_at: Int
     outline: Any  # kept for the debug view
     __weakref__: object
 
-    def __init__(self, handle: Any, key: Any, serial: Int, edits: list["SceneProxy"]) -> None:
-        self.handle = handle
+    def __init__(self, handle: Any, key: Any, edits: list["SceneProxy"]) -> None:
         self.link = handle._link
+        Proxy.__init__(self, self.link.record.settings)
+        self.handle = handle
         self.key = key
         self.edits = edits
-        self.is_edited = False
-        self.outline = None
-        self.proxy = Proxy(self.link.record.settings, serial)
-        self.proxy.link = self
-        self.proxy.handle = handle
-        self.link.entries.append(ref(self))
-        self.link.record.entries.append(ref(self))
+        self.previous_settings = self.previous_mover = self.outline = None
+        self.is_edited = self.is_registered = self.is_numbered = False
+        self.has_previous = self.was_teleported = self.is_touched = False
+        self.arrived_at = self.saved_at = 0
+        self.link.proxies.append(ref(self))
 
     @cython.cfunc
     def note_edit(self) -> None:
         self.outline = None
-        if not self.is_edited:
+        if self.is_registered and not self.is_edited:
             self.is_edited = True
             self.edits.append(self)
 
     @cython.cfunc
-    def retire(self) -> None:
-        """The proxy keeps this entry, and so the Python object, until its exits have been sent."""
-        self.link.entries.remove(ref(self))
-        self.link.record.entries.remove(ref(self))
-        self.proxy.group = None
-        self.proxy = NO_PROXY
+    @cython.inline
+    def update_displaced(self) -> None:
+        self.is_displaced = (
+            self.has_previous
+            and self.leaf >= 0
+            and self.mover is self.previous_mover
+            and not (self.mover is not None and self.mover.is_pushable)
+            and not transform_equal(self.previous, self.node_transform)
+        )
+
+    @cython.cfunc
+    @cython.inline
+    def forget_move(self) -> None:
+        """Its next move counts from here."""
+        self.previous = self.node_transform
+        if self.previous_mover is not self.mover:
+            self.previous_mover = self.mover
+        self.has_previous = self.leaf >= 0
+        self.is_displaced = False
 
 
 @cython.ccall

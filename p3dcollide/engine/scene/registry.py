@@ -1,271 +1,208 @@
-"""The colliders and bodies of one world: arriving, moving, changing hands and leaving."""
+"""What a world makes of the scene graph under its root."""
 
-from weakref import WeakValueDictionary
+import warnings
 
 import cython
+from panda3d.core import NodePath
 
 if not cython.compiled:
-    from typing import TYPE_CHECKING, Any, Optional
+    from typing import Any, Optional
 
     from ..aliases import Flag, Int, Transform
-    from ..collision.broad_phase import BroadPhase
-    from ..collision.pair import ContactPair
-    from ..collision.proxy import NO_PROXY, Proxy
+    from ..collision.pair_cache import PairCache
     from ..math.tolerances import FARTHEST
-    from ..math.transform import basis_equal, is_usable, transform_equal, transform_point
-    from ..math.vec import add, sub, vec_equal
-    from ..motion.blocks.block import Block
-    from ..motion.body import Body, body_of
+    from ..math.transform import is_usable, transform_equal
+    from ..math.vec import vec_equal
     from ..motion.simulation import Simulation
-    from .links import STAY, SceneProxy
-    from .tracked_node import TrackedNode
+    from .body_sync import BodySync
+    from .graph_sync import GraphListener, GraphSync
+    from .history import History
+    from .paths import transform_within
+    from .proxy_registry import ProxyRegistry
+    from .retention import Retention
+    from .tracked_node import HAS_EFFECTS, TrackedNode, has_moving_effect, node_fancy_bits
+    from .world_node import TrackedBody, WorldNode
 
-if not cython.compiled and TYPE_CHECKING:
-    from ..api.body_bases import BodyBase
+
+COLLIDER_TAG = "p3dcollide"
+# How many colliders each step checks for an effect that was set above them with no other change.
+PATROLLED = cython.declare(Int, 4)
 
 
 @cython.final
 @cython.cclass
-class Registry:
-    broad_phase: BroadPhase
-    simulation: Simulation
-    root: Any
-    entries: dict[Any, SceneProxy]  # by the key of the path
-    bodies: dict[Any, Body]
-    absent: Any  # bodies whose nodes are out of the world, for as long as the user keeps them
-    edits: list[SceneProxy]
-    staying: dict[Any, SceneProxy]  # those with on_stay callbacks
-    recheck: list[ContactPair]  # whose sides may have begun or ceased to notice each other
-    # Python objects kept for the user, though they are not in the mirror: just made, or stashed.
-    arrivals: dict[Any, Any]
-    parked: dict[Any, Any]
-    leavers: list[Any]  # those that have left, perhaps for a world that has yet to see them
-    starts: dict[
-        Any, Any
-    ]  # by key, the path and transform of what was teleported while left out, until a step
-    serial: Int
+class Registry(GraphListener):
+    """Finds the colliders and bodies among the tracked nodes, and passes their changes on."""
+
+    graph: GraphSync
+    proxies: ProxyRegistry
+    bodies: BodySync
+    history: History
+    retention: Retention
+    resolve: Any  # gives the Python object for a collider's path
     warnings: list[str]
+    patrolled: Int
 
-    def __init__(self, simulation: Simulation, root: Any) -> None:
-        self.broad_phase = simulation.broad_phase
-        self.simulation = simulation
-        self.root = root
-        self.entries = {}
-        self.bodies = {}
-        self.absent = WeakValueDictionary()
-        self.edits = []
-        self.staying = {}
-        self.recheck = []
-        self.arrivals = {}
-        self.parked = {}
-        self.leavers = []
-        self.starts = {}
-        self.serial = 0
+    def __init__(self, root: Any, simulation: Simulation, pair_cache: PairCache, resolve: Any) -> None:
+        self.retention = Retention(root, simulation.broad_phase.axes)
+        self.proxies = ProxyRegistry(pair_cache, self.retention)
+        self.history = self.proxies.history
+        self.bodies = BodySync(simulation, self.proxies, self.retention)
+        self.resolve = resolve
         self.warnings = []
+        self.patrolled = 0
+        self.graph = self.bodies.graph = GraphSync(root, self)
 
     @cython.cfunc
-    def bind(self, tracked: TrackedNode, handle: Any) -> None:
-        """A collider that has only moved to another parent keeps its entry, and so its pairs."""
-        entry: Optional[SceneProxy] = self.entries.get(tracked.key)
-        if entry is None:
-            self.serial += 1
-            entry = SceneProxy(handle, tracked.key, self.serial, self.edits)
-            self.entries[tracked.key] = entry
-            self.note_listeners(entry)
-            self.parked.pop(id(handle), None)
-        entry.proxy.group = tracked
-        tracked.entry = entry
-        tracked.count(1)
-        self.hand_over(entry.proxy, tracked.owner())
+    def new_node(self, parent: Optional[TrackedNode], path: Any, node: Any) -> TrackedNode:
+        tracked = WorldNode(parent, path, node)
+        tracked.set_body(self.bodies.find(tracked.key))
+        self.history.add_node(tracked)
+        return tracked
 
     @cython.cfunc
-    def retire(self, entry: SceneProxy) -> None:
-        proxy = entry.proxy
-        if proxy.leaf >= 0:
-            self.broad_phase.remove(proxy)
-        self.hand_over(proxy, None)
-        del self.entries[entry.key]
-        self.staying.pop(entry.key, None)
-        self.park(entry.link.path, entry.handle)
-        entry.retire()
+    def is_needed(self, tracked: TrackedNode) -> Flag:
+        return not tracked.path.find(f"**/={COLLIDER_TAG}").is_empty()
 
     @cython.cfunc
-    def park(self, path: Any, kept: Any) -> None:
-        if self.root.is_ancestor_of(path):
-            self.parked[id(kept)] = path, kept
-        else:
-            self.leavers.append((path, kept))
+    def update(self, tracked: TrackedNode, local: Transform, is_changed: Flag, parent_moved: Flag) -> Flag:
+        node: WorldNode = tracked  # type: ignore[assignment]
+        is_first: Flag = node.child_nodes is None
+        if is_first and node.proxy is None:
+            self.identify(node)
+        if is_changed:
+            if node.saved_at != self.history.journal.epoch and not transform_equal(local, node.local):
+                self.history.record_node(node, node.colliders > 0)
+            node.local = local
+        before = node.world
+        node.world = node.compose_world(self.graph.root)
+        has_new_origin: Flag = parent_moved and node.owner is not None
+        if node.body is not None:
+            has_new_origin = self.bodies.stage(node.body, node)
+        moved: Flag = is_first or not transform_equal(before, node.world)
+        proxy = node.proxy
+        if proxy is not None and (moved or proxy.mover is not node.owner):
+            self.proxies.place(node, proxy)
+        if moved and (node.is_warned or (proxy is not None and proxy.leaf < 0)):
+            self.check_transform(node)
+        return moved or has_new_origin
 
     @cython.cfunc
-    def settle_arrivals(self) -> None:
-        while self.arrivals:
-            key, (path, handle) = self.arrivals.popitem()
-            if key not in self.entries:
-                self.park(path, handle)
+    def identify(self, node: WorldNode) -> None:
+        if node.node.has_tags() and node.node.has_tag(COLLIDER_TAG):
+            try:
+                handle = self.resolve(node.path)
+            except Exception as error:
+                self.graph.errors.append(error)
+            else:
+                self.proxies.bind(node, handle)
 
     @cython.cfunc
-    def release_parked(self) -> None:
-        for key, (path, _) in list(self.parked.items()):
-            if not self.root.is_ancestor_of(path) and key in self.parked:
-                self.leavers.append(self.parked.pop(key))
-
-    @cython.cfunc
-    def hand_over(self, proxy: Proxy, body: Optional[Body]) -> None:
-        old = body_of(proxy)
-        if old is body:
+    def check_transform(self, node: WorldNode) -> None:
+        if is_usable(node.world):
+            node.is_warned = False
             return
-        proxy.mover = body
-        if old is not None:
-            old.proxies.remove(proxy)
-            old.list_parts()
-        if body is not None:
-            body.proxies.append(proxy)
-            body.list_parts()
-        if proxy.leaf >= 0:
-            self.broad_phase.note_change(proxy)
-
-    @cython.cfunc
-    def place(self, tracked: TrackedNode, proxy: Proxy) -> None:
-        """Puts a proxy where its branch is, and in or out of the space as that demands."""
-        transform = tracked.world
-        is_live = is_usable(transform)
-        if is_live:
-            tracked.is_warned = False
-            if proxy.leaf >= 0 and not transform_equal(transform, proxy.node_transform):
-                self.note_move(proxy, transform)
-            proxy.place(transform, self.broad_phase.axes)
-            is_live = proxy.settings.is_enabled and not proxy.is_void()
-        else:
-            self.warn_about(tracked)
-        if is_live == (proxy.leaf >= 0):
-            if is_live:
-                self.broad_phase.update(proxy)
-            return
-        if is_live:
-            self.broad_phase.add(proxy)
-            if self.starts and proxy.settings.is_continuous:
-                self.resume_from_start(tracked, proxy)
-        else:
-            self.broad_phase.remove(proxy)
-        body = body_of(proxy)
-        if body is not None:
-            body.list_parts()
-
-    @cython.cfunc
-    def resume_from_start(self, tracked: TrackedNode, proxy: Proxy) -> None:
-        """A pooled bullet is swept from the muzzle, whether it was put there before or after waking."""
-        start = self.starts.pop(tracked.key, None)
-        if start is not None and is_usable(start[1]) and proxy.mover is None:
-            proxy.before = start[1]
-            proxy.is_new = False
-            proxy.is_displaced = True
-            self.simulation.displaced.append(proxy)
-
-    @cython.cfunc
-    def follow(self, tracked: TrackedNode, proxy: Proxy) -> None:
-        """Like `place`, when only the branch's transform has changed. Most moves turn nothing."""
-        transform = tracked.world
-        if proxy.leaf < 0 or not (
-            proxy.shape.is_convex and basis_equal(transform, proxy.node_transform) and is_usable(transform)
-        ):
-            self.place(tracked, proxy)
-            return
-        if not vec_equal(transform[3], proxy.node_transform[3]):
-            self.note_move(proxy, transform)
-        proxy.node_transform = transform
-        proxy.put_convex(self.broad_phase.axes.project(transform_point(transform, proxy.center)))
-        self.broad_phase.update(proxy)
-
-    @cython.cfunc
-    def note_move(self, proxy: Proxy, transform: Transform) -> None:
-        proxy.drift = self.broad_phase.axes.project(sub(transform[3], proxy.node_transform[3]))
-        proxy.has_moved = proxy.has_moved or not proxy.is_new
-        body = body_of(proxy)
-        if isinstance(body, Block):
-            body.list_parts()
-        if body is not None and (body.is_pushable or body.has_jumped):
-            proxy.is_displaced = False
-        elif not proxy.is_displaced:
-            proxy.is_displaced = True
-            proxy.before = proxy.node_transform
-            self.simulation.displaced.append(proxy)
-
-    @cython.cfunc
-    def warn_about(self, tracked: TrackedNode) -> None:
-        while tracked.parent is not None and not is_usable(tracked.parent.world):
-            tracked = tracked.parent
-        if not tracked.is_warned:
-            tracked.is_warned = True
+        while node.parent is not None and not is_usable(node.parent.world):
+            node = node.parent  # type: ignore[assignment]
+        if not node.is_warned:
+            node.is_warned = True
             self.warnings.append(
-                f"the transform of {tracked.node.name!r} is not finite, or is beyond {FARTHEST:g}: "
+                f"the transform of {node.node.name!r} is not finite, or is beyond {FARTHEST:g}: "
                 "the colliders at and beneath it are left out until it is mended"
             )
 
     @cython.cfunc
-    def apply_edits(self) -> None:
-        for entry in self.edits:
-            entry.is_edited = False
-            proxy = entry.proxy
-            if proxy is NO_PROXY:
-                continue
-            self.note_listeners(entry)
-            if proxy.settings is entry.link.record.settings:
-                continue
-            proxy.settings = entry.link.record.settings
-            proxy.set_shape(proxy.settings.shape)
-            tracked: TrackedNode = proxy.group  # type: ignore[assignment]
-            body = body_of(proxy)
-            if body is not None:
-                # A body's proxies are ahead of its branch by rounding; that is no move.
-                proxy.node_transform = tracked.world
-                body.list_parts()
-            self.place(tracked, proxy)
-            self.recheck.extend(proxy.pairs)
-        self.edits.clear()
+    def remove(self, tracked: TrackedNode) -> None:
+        node: WorldNode = tracked  # type: ignore[assignment]
+        if self.history.journal.epoch > 0:
+            # A collider may come back, so its old place must be known, whatever is moved meanwhile.
+            above: Optional[WorldNode] = node if node.colliders > 0 else None
+            while above is not None and (above is node or above.colliders == 0):
+                self.history.save_node(above, True)
+                above = above.parent  # type: ignore[assignment]
+            self.history.uncaptured.pop(node, None)
+        if node.proxy is not None and node.proxy.group is node:
+            self.proxies.unbind(node.proxy)
+        if node.body is not None and node.key not in self.graph.nodes_by_key:
+            self.bodies.stage(node.body, None)
+        node.proxy = node.body = node.owner = None
 
     @cython.cfunc
-    def note_listeners(self, entry: SceneProxy) -> None:
-        if entry.link.callbacks is not None and entry.link.callbacks[STAY]:
-            self.staying[entry.key] = entry
-        else:
-            self.staying.pop(entry.key, None)
+    def has_work(self) -> Flag:
+        return len(self.proxies.edits) > 0
 
     @cython.cfunc
-    def find_body(self, key: Any) -> Optional[Body]:
-        body: Optional[Body] = self.bodies.get(key)
-        if body is None and self.absent:
-            core: Optional[BodyBase] = self.absent.pop(key, None)
-            if core is not None:
-                body = self.bodies[key] = core._body
-                self.parked.pop(id(core), None)
-        return body
+    def finish(self) -> None:
+        proxies = self.proxies
+        proxies.apply_edits()
+        if 2 * proxies.retired_count > len(proxies.touched) + 64:
+            proxies.compact()
+        if self.retention.arrivals:
+            self.retention.settle_arrivals(proxies.by_key)
+        self.retention.pass_on_leavers()
+        while self.warnings:
+            warnings.warn(self.warnings.pop(0), RuntimeWarning, stacklevel=1 if cython.compiled else 6)
 
     @cython.cfunc
-    def set_running(self, body: Body, is_running: Flag) -> None:
-        if body.is_running == is_running:
+    def patrol(self) -> None:
+        """Setting an effect leaves no trace in any counter, so the colliders take turns to be checked."""
+        proxies = self.proxies.broad_phase.proxies
+        for _ in range(min(PATROLLED, len(proxies))):
+            self.patrolled = (self.patrolled + 1) % len(proxies)
+            tracked: Optional[TrackedNode] = proxies[self.patrolled].group  # type: ignore[assignment]
+            while tracked is not None and tracked.parent is not None:
+                fancy: Int = node_fancy_bits(tracked.node)
+                if fancy & HAS_EFFECTS and not tracked.is_polled and has_moving_effect(tracked.node):
+                    tracked.force()
+                tracked = tracked.parent
+
+    @cython.cfunc
+    def commit(self) -> None:
+        """Makes what the walks have seen count for the simulation. No query may call this."""
+        self.proxies.number_arrivals()
+        self.bodies.commit_all()
+
+    @cython.cfunc
+    def has_moves(self) -> Flag:
+        """Whether user code has moved a collider, or a block by an ancestor, since the last step."""
+        for proxy in self.proxies.touched:
+            if proxy.is_displaced:
+                return True
+        tracked: TrackedBody
+        for tracked in self.bodies.staged:
+            if tracked.is_present and not tracked.is_placed and not tracked.body.is_pushable:
+                if not vec_equal(tracked.body.origin, tracked.body.state.position):
+                    return True
+        return False
+
+    @cython.cfunc
+    def note_teleport(self, path: Any) -> None:
+        node: Optional[WorldNode] = self.graph.locate(path)  # type: ignore[assignment]
+        if node is not None:
+            self.forget_moves(node)
             return
-        body.is_running = is_running
-        members: list[Any] = self.simulation.bodies if body.is_pushable else self.simulation.blocks
-        if is_running:
-            members.append(body)
-        else:
-            members.remove(body)
-            body.note_teleport()
-            body.forget_touches()
-            body.forget_hits()
+        for found in [path, *path.find_all_matches(f"**/={COLLIDER_TAG}")]:
+            self.proxies.starts[found.get_key()] = NodePath(found), transform_within(found, self.graph.root)
 
     @cython.cfunc
-    def note_body_pose(self, body: Body, before: Transform, after: Transform, is_teleport: Flag) -> None:
-        """User code has moved or turned a body's node, or an ancestor of it."""
-        self.set_running(body, is_usable(after))
-        if not body.is_running:
-            return
-        body.wake()
-        if is_teleport or not is_usable(before) or (body.is_new and not vec_equal(before[3], after[3])):
-            body.note_teleport()
-            body.position = after[3]
-        else:
-            shift = sub(after[3], before[3])
-            body.position = add(body.position, shift)
-            if body.is_pushable:
-                body.ancestor_shift = add(body.ancestor_shift, self.broad_phase.axes.project(shift))
+    def forget_moves(self, node: WorldNode) -> None:
+        if node.body is not None:
+            self.bodies.commit(node.body)
+            self.bodies.note_teleport(node.body.body)
+        proxy = node.proxy
+        if proxy is not None and proxy.leaf < 0:
+            self.proxies.starts[node.key] = node.path, node.true_world()
+        elif proxy is not None:
+            self.proxies.starts.pop(node.key, None)
+            self.proxies.forget_move(proxy)
+            proxy.is_new = False
+            proxy.was_teleported = True
+        child: WorldNode
+        for child in node.children:  # type: ignore[assignment]
+            if child.colliders > 0:
+                self.forget_moves(child)
+
+    @cython.cfunc
+    def close(self) -> None:
+        self.graph.drop(self.graph.top)
+        self.graph.finish_walk()

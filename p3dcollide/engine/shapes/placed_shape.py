@@ -38,6 +38,7 @@ class PlacedShape:
     transform: Transform  # from the shape's own space to the world, flattened in 2D
     aabb: Aabb
     piece: ConvexPiece  # the whole shape, if it is not concave
+    local_aabb: Aabb  # of that piece, from its origin
     # For searching a concave shape's tree from the world.
     inverse: Transform
     slack: Vec  # how far the inverse may be off, which is far along a direction that the transform crushes
@@ -47,7 +48,7 @@ class PlacedShape:
     def __init__(self, shape: Shape) -> None:
         self.piece = ConvexPiece()
         self.transform = self.inverse = IDENTITY
-        self.aabb = ZERO, ZERO
+        self.aabb = self.local_aabb = ZERO, ZERO
         self.slack = self.weights = ZERO
         self.is_regular = True
         self.set_shape(shape)
@@ -64,29 +65,24 @@ class PlacedShape:
         alignment = self.shape.alignment
         if (alignment == UPRIGHT and axes.y_is_up) or (alignment == PLANAR and axes.planar_up[1] != 0.0):
             transform = transform[0], transform[2], transform[1], transform[3]
-        self.transform = transform
-        if axes.is_2d():
-            self.transform = projected(transform, axes.depth)
+        self.transform = projected(transform, axes.depth) if axes.is_2d() else transform
         if self.concave is None:
             convex: ConvexShape = self.shape  # type: ignore[assignment]
-            convex.place(self.piece, transform, axes.depth)
-            self.fit_aabb()
-        else:
-            self.prepare_search(self.concave.bounds)
-
-    @cython.final
-    @cython.cfunc
-    def put_convex(self, origin: Vec) -> None:
-        """Gives what `put` would, for a convex shape whose axes are as they were."""
-        self.transform = with_origin(self.transform, origin)
-        self.piece.origin = origin
-        self.fit_aabb()
+            convex.place(self.piece, with_origin(transform, ZERO), axes.depth)
+            self.local_aabb = aabb_expanded(self.piece.bounds(), TOUCH_CURVED * self.piece.size)
+        self.set_origin(self.transform[3])
 
     @cython.final
     @cython.cfunc
     @cython.inline
-    def fit_aabb(self) -> None:
-        self.aabb = aabb_expanded(self.piece.bounds(), TOUCH_CURVED * self.piece.size)
+    def set_origin(self, origin: Vec) -> None:
+        """Gives what `put` would with the same basis, to the bit. In 2D the origin must lie in the plane."""
+        self.transform = with_origin(self.transform, origin)
+        if self.concave is None:
+            self.piece.origin = origin
+            self.aabb = aabb_translated(self.local_aabb, origin)
+        else:
+            self.prepare_search(self.concave.bounds)
 
     @cython.final
     @cython.cfunc
@@ -122,18 +118,6 @@ class PlacedShape:
             1.0 / (skew * sizes[1]) if sizes[1] > 0.0 else 0.0,
             1.0 / (skew * sizes[2]) if sizes[2] > 0.0 else 0.0,
         )
-
-    @cython.final
-    @cython.cfunc
-    def slide(self, offset: Vec) -> None:
-        self.transform = with_origin(self.transform, add(self.transform[3], offset))
-        self.aabb = aabb_translated(self.aabb, offset)
-        if self.concave is None:
-            self.piece.origin = add(self.piece.origin, offset)
-        else:
-            self.inverse = with_origin(
-                self.inverse, sub(self.inverse[3], transform_vector(self.inverse, offset))
-            )
 
     @cython.final
     @cython.cfunc

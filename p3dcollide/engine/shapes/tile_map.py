@@ -26,24 +26,33 @@ class TileMap(Grid):
     """A rectangle for each tile that is not empty. Tiles can be edited in place."""
 
     tiles: Bytes  # by column, from the bottom up
-    builder: BvhBuilder
 
     def __init__(self, tiles: Any, size: Any) -> None:
         Grid.__init__(self, "tiles", PLANAR, tiles.shape, size, 1)
         self.tiles = flat_copy(tiles, "B")
         self.is_tiled = self.is_filled = True
-        self.builder = BvhBuilder(self.tree, 0)
-        self.build()
+        # Every patch has a leaf, so that the order of a search does not depend on past edits.
+        builder = BvhBuilder(self.tree, self.leaves)
+        for leaf in range(self.leaves):
+            i, j = self.cell(leaf, 0)
+            builder.stage(leaf, rounded_out(self.span(i, j, i + PATCH, j + PATCH)))
+        builder.rebuild(0, 0)
+        sub_shape = SubShape()
+        for leaf in range(self.leaves):
+            self.tree.set_aabb(self.tree.slots[leaf], self.patch_aabb(leaf, sub_shape))
+        self.tree.refit_all(0)
         self.bounds = ZERO, (self.columns * self.step_x, 0.0, self.rows * self.step_y)
         self.tree.size = norm_l1(self.bounds[1])
 
     def set_tile(self, i: Int, j: Int, kind: Int) -> None:
         self.tiles[i * self.rows + j] = kind
         leaf = i // PATCH * self.patches + j // PATCH
-        self.tree.remove(leaf)
-        aabb = self.leaf_aabb(leaf, SubShape())
-        if aabb[0][0] <= aabb[1][0]:
-            self.builder.insert(leaf, rounded_out(aabb))
+        self.tree.refit(leaf, self.patch_aabb(leaf, SubShape()))
+
+    @cython.cfunc
+    def patch_aabb(self, leaf: Int, sub_shape: SubShape) -> Aabb:
+        aabb = self.leaf_aabb(leaf, sub_shape)
+        return rounded_out(aabb) if aabb[0][0] <= aabb[1][0] else aabb
 
     @cython.cfunc
     @cython.inline

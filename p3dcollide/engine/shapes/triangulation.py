@@ -1,4 +1,4 @@
-"""Cuts a simple polygon, given in X and Z, into triangles."""
+"""Cuts a simple polygon, given in X and Z, into triangles, by ear clipping."""
 
 import cython
 import numpy as np

@@ -3,10 +3,11 @@
 import cython
 
 if not cython.compiled:
-    from typing import Optional
+    from typing import Any, Optional
 
     from ...aliases import Flag, Int, Vec
     from ...collision.broad_phase import BroadPhase
+    from ...collision.mover import NO_POINTS
     from ...math.buffers import VecArray
     from ...math.tolerances import DEFAULT_SKIN, INF, TOUCH
     from ...math.vec import ZERO, length, norm_l1, scaled, sub
@@ -20,94 +21,160 @@ CRUSH = cython.declare(Int, 2)
 
 @cython.final
 @cython.cclass
-class Block(Body):
+class BlockSettings:
+    """What the game chose for a block. An edit makes a new one."""
+
     when_blocked: Int
     turns_by_rays: Flag
     rays: Int
     ray_distance: float
-    fan: VecArray  # where each ray starts, from `position`
-    fan_direction: Vec  # what `fan` was laid out for
 
+    def __init__(self, when_blocked: Int, turns_by_rays: Flag, rays: Int, ray_distance: float) -> None:
+        self.when_blocked = when_blocked
+        self.turns_by_rays = turns_by_rays
+        self.rays = rays
+        self.ray_distance = ray_distance
+
+
+@cython.final
+@cython.cclass
+class BlockState:
+    """Where a block is on its path, and how it has fared since it was last blocked."""
+
+    waypoints: Any  # as given; these two are replaced, never edited
     path: Optional[VecArray]
     home: Vec  # stands for waypoint -1, until it reaches the first
     target: Int
     sense: Int  # 1 going out, -1 coming back
 
     is_stuck: Flag
-    is_holding: Flag  # still for the rest of this tick
     since_turn: float  # how far it has gone since it was last blocked
     turns_here: Int
-    blame: float
-    chain: VecArray  # from the block through what it squeezed to the obstacle, at the last turn
-    chain_age: float
+    squeeze: VecArray  # for the debug view: from the block through what it last squeezed to the obstacle
+    squeeze_age: float
+
+    def __init__(self) -> None:
+        self.waypoints = self.path = None
+        self.home = ZERO
+        self.target = self.turns_here = 0
+        self.sense = 1
+        self.is_stuck = False
+        self.since_turn = self.squeeze_age = INF
+        self.squeeze = NO_POINTS
+
+    @cython.cfunc
+    def copy_from(self, other: "BlockState") -> None:
+        self.waypoints = other.waypoints
+        self.path = other.path
+        self.home = other.home
+        self.target = other.target
+        self.sense = other.sense
+        self.is_stuck = other.is_stuck
+        self.since_turn = other.since_turn
+        self.turns_here = other.turns_here
+        self.squeeze = other.squeeze
+        self.squeeze_age = other.squeeze_age
+
+
+@cython.final
+@cython.cclass
+class Block(Body):
+    """A body that keeps its velocity until there is no room. `BlockSolver` steps all of them together."""
+
+    rules: BlockSettings
+    progress: BlockState
+    # A cache.
+    ray_starts: VecArray  # from its origin
+    ray_direction: Vec  # what those were laid out for
 
     def __init__(self, broad_phase: BroadPhase) -> None:
         Body.__init__(self, broad_phase, DEFAULT_SKIN)
-        self.is_pushable = self.turns_by_rays = self.is_stuck = self.is_holding = False
-        self.when_blocked = REVERSE
-        self.rays = self.sense = 1
-        self.ray_distance = self.blame = 0.0
-        self.fan = VecArray()
-        self.chain = VecArray()
-        self.fan_direction = self.home = ZERO
-        self.path = None
-        self.target = self.turns_here = 0
-        self.since_turn = self.chain_age = INF
+        self.rules = BlockSettings(REVERSE, False, 1, 0.0)
+        self.progress = BlockState()
+        self.ray_starts = VecArray()
+        self.ray_direction = ZERO
+
+    @cython.cfunc
+    def save(self) -> Any:
+        progress = BlockState()
+        progress.copy_from(self.progress)
+        return Body.save(self), self.rules, progress
+
+    @cython.cfunc
+    def load(self, saved: Any) -> None:
+        Body.load(self, saved[0])
+        self.set_rules(saved[1])
+        self.progress.copy_from(saved[2])
+
+    @cython.cfunc
+    def drop_cache(self) -> None:
+        Body.drop_cache(self)
+        self.ray_direction = ZERO
 
     @cython.cfunc
     def list_parts(self) -> None:
         Body.list_parts(self)
-        self.fan_direction = ZERO
+        self.ray_direction = ZERO
 
     @cython.cfunc
-    def to_target(self, path: VecArray) -> Vec:
-        return self.broad_phase.axes.project(
-            sub(self.home if self.target < 0 else path.at(self.target), self.position)
-        )
+    def set_rules(self, rules: BlockSettings) -> None:
+        if rules.rays != self.rules.rays:
+            self.ray_direction = ZERO
+        self.rules = rules
 
     @cython.cfunc
+    @cython.inline
     def steer(self) -> float:
+        return self.steer_from(self.state.position)
+
+    @cython.cfunc
+    def steer_from(self, position: Vec) -> float:
         """Points the velocity at the next waypoint, and gives the time to reach it."""
-        speed = length(self.velocity)
-        path = self.path
+        state = self.state
+        progress = self.progress
+        speed = length(state.velocity)
+        path = progress.path
         if path is None or speed == 0.0:
             return INF
         for _ in range(2 * path.count + 2):
-            way = self.to_target(path)
+            target = progress.home if progress.target < 0 else path.at(progress.target)
+            way = self.broad_phase.axes.project(sub(target, position))
             distance = length(way)
-            if distance > TOUCH * (norm_l1(self.position) + 1.0):
-                self.velocity = scaled(way, speed / distance)
+            if distance > TOUCH * (norm_l1(position) + 1.0):
+                state.velocity = scaled(way, speed / distance)
                 return distance / speed
-            if self.target <= 0 or self.target == path.count - 1:
-                self.sense = 1 if self.target <= 0 else -1
-            self.target += self.sense
+            if progress.target <= 0 or progress.target == path.count - 1:
+                progress.sense = 1 if progress.target <= 0 else -1
+            progress.target += progress.sense
         return INF
 
     @cython.cfunc
     def reverse(self) -> None:
-        self.velocity = sub(ZERO, self.velocity)
-        if self.path is not None:
-            self.sense = -self.sense
-            self.target += self.sense
+        progress = self.progress
+        self.state.velocity = sub(ZERO, self.state.velocity)
+        if progress.path is not None:
+            progress.sense = -progress.sense
+            progress.target += progress.sense
             self.steer()
 
     @cython.cfunc
     def give_way(self) -> Flag:
         """Waits or turns. True if that is news: it has gone somewhere since it was last blocked."""
-        is_news = self.since_turn > self.skin
-        self.since_turn = 0.0
-        if self.when_blocked == WAIT:
-            self.is_holding = True
+        progress = self.progress
+        is_news = progress.since_turn > self.skin
+        progress.since_turn = 0.0
+        if self.rules.when_blocked == WAIT:
+            self.scratch.is_holding = True
             return is_news
-        self.turns_here = 1 if is_news else self.turns_here + 1
+        progress.turns_here = 1 if is_news else progress.turns_here + 1
         self.reverse()
-        if self.turns_here >= 2:
-            self.is_holding = self.is_stuck = True
-            self.turns_here = 0
+        if progress.turns_here >= 2:
+            self.scratch.is_holding = progress.is_stuck = True
+            progress.turns_here = 0
         return is_news
 
     @cython.cfunc
     def note_progress(self, distance: float) -> None:
-        self.since_turn += distance
-        if self.since_turn > self.skin:
-            self.is_stuck = False
+        self.progress.since_turn += distance
+        if self.progress.since_turn > self.skin:
+            self.progress.is_stuck = False

@@ -7,12 +7,16 @@ if not cython.compiled:
 
     from ...aliases import Flag, Int
     from ...collision.broad_phase_query import BroadPhaseQuery
+    from ...collision.mover_query import MoverQuery
     from ...math.aabb import aabb_center, aabb_expanded, aabb_overlap
+    from ...math.buffers import VecArray
     from ...math.tolerances import PUSH_ITERATIONS, ROUNDING, SINGLE_NOISE, WEDGE_RATIO
-    from ...math.vec import ZERO, add, dot, is_zero, length, mul_add, neg, normalize_or, scaled, sub
+    from ...math.vec import ZERO, add, dot, is_zero, length, mul_add, normalize_or, scaled, sub
     from ..body import Body, BodyEvent, body_of
+    from ..body_filter import USUAL_FILTER
     from ..character.depenetrator import Depenetrator
-    from ..character.slide_solver import SlideSolver
+    from ..character.ground_detector import GroundDetector
+    from ..character.openings import ease_corners
     from .block import CRUSH, WAIT, Block
     from .push_island import PushIsland
     from .ray_fan import RayFan
@@ -21,53 +25,58 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class BlockSolver:
-    slide_solver: SlideSolver
+    """The step of the blocks. Those that could meet within a tick are moved as one group."""
+
+    ground: GroundDetector
+    mover_query: MoverQuery
     depenetrator: Depenetrator
     fan: RayFan
-    chain: PushIsland
+    island: PushIsland
     candidates: BroadPhaseQuery
     # The group in hand: everything that could meet within the tick.
     members: list[Body]
     blocks: list[Block]
     first_group: Int  # of this tick
 
-    def __init__(self, slide_solver: SlideSolver, depenetrator: Depenetrator) -> None:
-        self.slide_solver = slide_solver
+    def __init__(self, depenetrator: Depenetrator) -> None:
+        self.ground = depenetrator.ground
+        self.mover_query = self.ground.mover_query
         self.depenetrator = depenetrator
-        self.fan = RayFan(slide_solver.broad_phase)
-        self.chain = PushIsland()
-        self.candidates = BroadPhaseQuery(slide_solver.broad_phase)
+        self.fan = RayFan(self.ground.broad_phase)
+        self.island = PushIsland()
+        self.candidates = BroadPhaseQuery(self.ground.broad_phase)
         self.members = []
         self.blocks = []
         self.first_group = 0
 
     @cython.cfunc
-    def run(self, blocks: list[Block], dt: float) -> None:
+    def step(self, blocks: list[Block], dt: float) -> None:
         farthest = 0.0
         for block in blocks:
-            block.is_holding = False
-            block.last_velocity = ZERO
-            block.chain_age += dt
+            block.scratch.is_holding = False
+            block.state.last_velocity = ZERO
+            block.progress.squeeze_age += dt
             block.steer()
-            if block.turns_by_rays:
+            if block.rules.turns_by_rays:
                 self.turn_by_rays(block, dt)
-            farthest = max(farthest, length(block.velocity) * dt)
-        self.first_group = self.chain.group + 1
+            farthest = max(farthest, length(block.state.velocity) * dt)
+        self.first_group = self.island.group + 1
         for block in blocks:
-            if block.group < self.first_group and not is_zero(block.velocity):
+            if block.scratch.group < self.first_group and not is_zero(block.state.velocity):
                 self.collect(block, dt, farthest)
                 self.move_group(dt)
         self.members.clear()
         self.blocks.clear()
-        self.chain.bodies = []
-        self.chain.contacts.clear()
+        self.island.bodies = []
+        self.island.contacts.clear()
         self.fan.release()
+        self.candidates.release()
 
     @cython.cfunc
     def turn_by_rays(self, block: Block, dt: float) -> None:
         fan = self.fan
-        travel = length(block.velocity) * dt
-        if fan.clearance(block) > travel or (block.when_blocked == CRUSH and fan.passed):
+        travel = length(block.state.velocity) * dt
+        if fan.clearance(block) > travel or (block.rules.when_blocked == CRUSH and fan.passed):
             return
         squeezed: list[Body] = []
         for proxy in fan.passed:
@@ -75,39 +84,40 @@ class BlockSolver:
             if body is not None and body not in squeezed:
                 squeezed.append(body)
         fan.obstacle.part = block.parts[0]
-        report = BodyEvent(block, fan.obstacle, squeezed)
-        if block.when_blocked != WAIT:
+        event = BodyEvent(block, fan.obstacle, squeezed)
+        if block.rules.when_blocked != WAIT:
             # With no room either way it would only shiver; the contact rule settles that.
             block.reverse()
             is_boxed_in = fan.clearance(block) <= travel
             block.reverse()
             if is_boxed_in:
                 return
-        self.stop(block, report)
+        self.stop(block, event)
 
     @cython.cfunc
     def collect(self, first: Block, dt: float, farthest: float) -> None:
-        self.chain.group += 1
+        self.island.group += 1
         self.members.clear()
         self.blocks.clear()
         self.join(first)
-        travel = length(first.velocity) * dt
+        travel = length(first.state.velocity) * dt
         index: Int = 0
         while index < len(self.members):
             member = self.members[index]
             index += 1
-            reach = WEDGE_RATIO * travel if member.is_pushable else length(member.velocity) * dt
-            aabb = aabb_expanded(member.bounds(), reach + 2.0 * member.broad_phase.widest_skin)
+            if not member.parts:
+                continue
+            reach = WEDGE_RATIO * travel if member.is_pushable else length(member.state.velocity) * dt
+            aabb = aabb_expanded(member.aabb(), reach + member.skin)
             self.candidates.near(aabb)
-            while member.parts and self.candidates.next(2.0 * farthest):
-                proxy = self.candidates.proxy
+            for proxy in self.candidates.in_order(2.0 * farthest):
                 other = body_of(proxy)
-                if other is None or other.group == self.chain.group:
+                if other is None or other.scratch.group == self.island.group:
                     continue
-                if not other.is_pushable and other.group >= self.first_group:
+                own = 0.0 if other.is_pushable else length(other.state.velocity) * dt
+                if not other.is_pushable and (own == 0.0 or other.scratch.group >= self.first_group):
                     continue
-                own = 0.0 if other.is_pushable else length(other.velocity) * dt
-                if (other.is_pushable or own > 0.0) and aabb_overlap(aabb, aabb_expanded(proxy.aabb, own)):
+                if aabb_overlap(aabb, aabb_expanded(proxy.skin_aabb(), own)):
                     self.join(other)
                     if own > travel:
                         travel = own
@@ -115,7 +125,7 @@ class BlockSolver:
 
     @cython.cfunc
     def join(self, body: Body) -> None:
-        body.group = self.chain.group
+        body.scratch.group = self.island.group
         self.members.append(body)
         if isinstance(body, Block):
             self.blocks.append(body)
@@ -123,82 +133,83 @@ class BlockSolver:
     @cython.cfunc
     def move_group(self, dt: float) -> None:
         left = dt
-        is_sensed = False
+        has_contacts = False
         # When the rounds run out everything stays where it is, which is always a valid state.
         for _ in range(PUSH_ITERATIONS * (len(self.members) + 4)):
-            if not is_sensed:
+            if not has_contacts:
                 for body in self.members:
-                    self.slide_solver.sense(body)
-                is_sensed = True
+                    self.ground.update(body, USUAL_FILTER)
+                has_contacts = True
             span = left
             for block in self.blocks:
-                if not block.is_holding:
+                if not block.scratch.is_holding:
                     span = min(span, block.steer())
-                block.pace = ZERO if block.is_holding else block.velocity
-            if not self.set_paces():
+                block.scratch.velocity = ZERO if block.scratch.is_holding else block.state.velocity
+            if not self.solve_velocities():
                 continue
             fraction = self.sweep_all(span)
             if fraction > 0.0:
                 self.advance_all(span * fraction)
                 left -= span * fraction
-                is_sensed = False
+                has_contacts = False
                 if left <= ROUNDING * dt:
                     break
         for body in self.members:
             if not body.is_pushable:
-                body.last_velocity = body.pace
-                body.forget_touches()
-            body.motion = body.pace = ZERO
-            body.carrier = body.leader = None
-            body.ignored.clear()
+                body.state.last_velocity = body.scratch.velocity
+            body.motion = body.scratch.velocity = ZERO
+            body.scratch.carrier = body.scratch.leader = None
+            body.scratch.ignored.clear()
+        for body in self.members:
+            self.ground.update(body, USUAL_FILTER)  # which tells its new neighbours
 
     @cython.cfunc
-    def set_paces(self) -> Flag:
+    def solve_velocities(self) -> Flag:
         """False if a block had to give way, so that all must be worked out again."""
-        chain = self.chain
+        island = self.island
         is_settled = True
         if len(self.blocks) < len(self.members):
-            for bodies in self.touching_sets():
-                chain.bodies = bodies
-                if not chain.set_paces(True) and not chain.set_paces(False):
+            for bodies in self.find_islands():
+                island.bodies = bodies
+                if not island.solve_velocities(True) and not island.solve_velocities(False):
                     self.resolve_crush()
                     is_settled = False
             if not is_settled:
                 return False
         for block in self.blocks:
-            for index in range(block.contact_count):
-                contact = block.contacts[index]
-                noise = SINGLE_NOISE * length(block.pace)
+            for index in range(block.cache.count):
+                contact = block.cache.contacts[index]
+                noise = SINGLE_NOISE * length(block.scratch.velocity)
                 if (
-                    block.holds(contact)
-                    and dot(contact.normal, block.pace) < -noise
-                    and chain.closing(contact) > noise
+                    block.is_stopped_by(contact)
+                    and dot(contact.normal, block.scratch.velocity) < -noise
+                    and island.closing(contact) > noise
                 ):
-                    if not self.slide_solver.ease_corners(block, block.pace):
+                    if not ease_corners(self.mover_query.convex_query, block, block.scratch.velocity):
                         self.stop(block, BodyEvent(block, contact, []))
-                    if block.is_holding:
+                    if block.scratch.is_holding:
                         return False  # another that it was in the way of may now get past
                     is_settled = False
                     break
         return is_settled
 
     @cython.cfunc
-    def touching_sets(self) -> list[list[Body]]:
+    def find_islands(self) -> list[list[Body]]:
         """Splits the group's characters and crates into sets that touch, and finds who carries whom."""
         for body in self.members:
-            body.leader = body.carrier = None
+            body.scratch.leader = body.scratch.carrier = None
         for body in self.members:
             if not body.is_pushable:
                 continue
-            for index in range(body.contact_count):
-                contact = body.contacts[index]
-                other = self.chain.member(contact.proxy)
+            for index in range(body.cache.count):
+                contact = body.cache.contacts[index]
+                other = self.island.member(contact.proxy)
                 if other is None:
                     continue
-                if other is body.support.mover and not self.rides_on(other, body):
-                    body.carrier = other
+                if other is body.state.floor.mover and not self.rides_on(other, body):
+                    body.scratch.carrier = other
                 if other.is_pushable and self.leader_of(other) is not self.leader_of(body):
-                    self.leader_of(other).leader = self.leader_of(body)
+                    self.leader_of(other).scratch.leader = self.leader_of(body)
         sets: dict[Body, list[Body]] = {}
         for body in self.members:
             if body.is_pushable:
@@ -207,45 +218,45 @@ class BlockSolver:
 
     @cython.cfunc
     def leader_of(self, body: Body) -> Body:
-        while body.leader is not None:
-            if body.leader.leader is not None:
-                body.leader = body.leader.leader
-            body = body.leader
+        leader: Optional[Body] = body.scratch.leader
+        while leader is not None:
+            if leader.scratch.leader is not None:
+                body.scratch.leader = leader.scratch.leader
+            body = body.scratch.leader
+            leader = body.scratch.leader
         return body
 
     @cython.cfunc
     def rides_on(self, rider: Optional[Body], body: Body) -> Flag:
         while rider is not None and rider is not body:
-            rider = rider.carrier
+            rider = rider.scratch.carrier
         return rider is body
 
     @cython.cfunc
     def resolve_crush(self) -> None:
-        chain = self.chain
-        contacts = chain.squeezed()
+        island = self.island
+        contacts = island.squeezed()
         for contact in contacts:
             if not is_zero(contact.corner):
                 # The face's plane leaves no room, but the body may slip past the corner.
-                contact.normal = contact.corner
+                contact.set_plane(contact.corner, contact.gap_along(contact.corner))
                 contact.corner = ZERO
-                contact.level = contact.piece.support_distance(contact.normal)
-                contact.value = -contact.part.piece.support_distance(neg(contact.normal)) - contact.level
                 return
-        culprits: list[Block] = chain.culprits() if contacts else []
-        for body in chain.bodies:
-            body.pace = culprits[0].pace if culprits else ZERO
+        culprits: list[Block] = island.culprits() if contacts else []
+        for body in island.bodies:
+            body.scratch.velocity = culprits[0].scratch.velocity if culprits else ZERO
         for block in culprits:
-            for body in chain.bodies:
-                if self.slide_solver.ease_corners(body, block.pace):
+            for body in island.bodies:
+                if ease_corners(self.mover_query.convex_query, body, block.scratch.velocity):
                     return
         if not culprits:
             # Rounding hid the cause; stopping every block is still safe.
             for block in self.blocks:
-                block.is_holding = True
+                block.scratch.is_holding = True
         victims: list[Body] = []
         for contact in contacts:
             for side in range(2):
-                victim = chain.member(contact.proxy if side else contact.part)
+                victim = island.member(contact.proxy if side else contact.part)
                 if victim is not None and victim.is_pushable and victim not in victims:
                     victims.append(victim)
         for block in culprits:
@@ -257,64 +268,68 @@ class BlockSolver:
                 elif contact.proxy.mover is None or not contact.proxy.mover.is_pushable:
                     if (
                         obstacle.proxy.mover is not None
-                        or dot(sub(contact.normal, obstacle.normal), block.pace) < 0.0
+                        or dot(sub(contact.normal, obstacle.normal), block.scratch.velocity) < 0.0
                     ):
                         obstacle = contact
-            if block.when_blocked != CRUSH:
+            if block.rules.when_blocked != CRUSH:
                 self.stop(block, BodyEvent(block, obstacle, victims))
                 continue
             for body in victims:
-                body.ignored.extend(block.parts)
+                body.scratch.ignored.extend(block.parts)
                 self.depenetrator.culprit.copy(pressing)
                 self.depenetrator.culprit.part = body.parts[0] if body.parts else body.proxies[0]
                 self.depenetrator.crush(body, self.depenetrator.culprit)
             self.depenetrator.culprit.clear()
 
     @cython.cfunc
-    def stop(self, block: Block, report: BodyEvent) -> None:
-        heading = normalize_or(block.velocity, ZERO)
+    def stop(self, block: Block, event: BodyEvent) -> None:
+        heading = normalize_or(block.state.velocity, ZERO)
         if not block.give_way():
             return
-        block.chain_age = 0.0
-        block.chain.count = 0
-        block.chain.append(aabb_center(block.bounds()))
-        order = [(dot(aabb_center(body.bounds()), heading), body.serial, body) for body in report.squeezed]
-        report.squeezed = [entry[2] for entry in sorted(order)]
-        for body in report.squeezed:
-            block.chain.append(aabb_center(body.bounds()))
-        block.chain.append(report.point)
-        self.depenetrator.reports.append(report)
+        block.progress.squeeze_age = 0.0
+        block.progress.squeeze = VecArray()
+        block.progress.squeeze.append(aabb_center(block.aabb()))
+        order = [(dot(aabb_center(body.aabb()), heading), body.serial, body) for body in event.squeezed]
+        event.squeezed = [entry[2] for entry in sorted(order)]
+        for body in event.squeezed:
+            block.progress.squeeze.append(aabb_center(body.aabb()))
+        block.progress.squeeze.append(event.point)
+        self.depenetrator.events.append(event)
 
     @cython.cfunc
     def sweep_all(self, span: float) -> float:
         """The fraction of the span until the first hit. One at the very start becomes a contact."""
-        mover_query = self.slide_solver.mover_query
+        mover_query = self.mover_query
         spread = 0.0
         for body in self.members:
-            body.motion = scaled(body.pace, span)
+            body.motion = scaled(body.scratch.velocity, span)
             spread = max(spread, length(body.motion))
         first = 1.0
         for body in self.members:
-            fraction = mover_query.sweep(body, body.motion, spread if len(self.members) > 1 else 0.0)
+            fraction = mover_query.sweep(
+                body, body.motion, USUAL_FILTER, spread if len(self.members) > 1 else 0.0
+            )
             if fraction == 0.0:
-                self.slide_solver.adopt_hit(body, mover_query.hit)
+                self.ground.add_hit(body, mover_query.hit)
                 if not body.is_pushable:
-                    self.slide_solver.ease_corners(body, body.pace)
+                    ease_corners(self.mover_query.convex_query, body, body.scratch.velocity)
             first = min(first, fraction)
         return first
 
     @cython.cfunc
     def advance_all(self, time: float) -> None:
         for body in self.members:
-            offset = scaled(body.pace, time)
+            offset = scaled(body.scratch.velocity, time)
             below = body.floor_body()
-            if below is not None and below.group == body.group:
-                body.anchor = mul_add(body.anchor, below.pace, time)
+            if below is not None and below.scratch.group == body.scratch.group:
+                body.state.floor_anchor = mul_add(body.state.floor_anchor, below.scratch.velocity, time)
             if body.is_pushable:
-                carried = ZERO if body.carrier is None else scaled(body.carrier.pace, time)
-                body.shoved = add(body.shoved, sub(offset, carried))
+                carrier: Optional[Body] = body.scratch.carrier
+                carried = ZERO if carrier is None else scaled(carrier.scratch.velocity, time)
+                body.scratch.pushed = add(body.scratch.pushed, sub(offset, carried))
+            body.cache.invalidate()
             if not is_zero(offset):
-                body.advance(offset)
-                body.mark_trail()
+                body.translate(offset)
+                body.trail.mark()
         for block in self.blocks:
-            block.note_progress(length(block.pace) * time)
+            block.note_progress(length(block.scratch.velocity) * time)

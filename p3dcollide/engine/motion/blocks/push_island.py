@@ -36,28 +36,28 @@ class PushIsland:
     @cython.cfunc
     def member(self, proxy: Proxy) -> Optional[Body]:
         body = body_of(proxy)
-        return body if body is not None and body.group == self.group else None
+        return body if body is not None and body.scratch.group == self.group else None
 
     @cython.cfunc
-    def set_paces(self, carrying: Flag) -> Flag:
+    def solve_velocities(self, carrying: Flag) -> Flag:
         """The smallest velocities, relative to what each body stands on, under which no contact closes."""
         solver = self.solver
         for index in range(len(self.bodies)):
-            self.bodies[index].column = 3 * index
+            self.bodies[index].scratch.column = 3 * index
         for body in self.bodies:
-            self.start_pace(body, carrying)
+            self.start_velocity(body, carrying)
         self.contacts.clear()
         fastest = 0.0
         is_closing: Flag = False
         for body in self.bodies:
-            fastest = max(fastest, length(body.pace))
-            for index in range(body.contact_count):
-                contact = body.contacts[index]
-                if body.holds(contact) and contact.proxy not in body.ignored:
+            fastest = max(fastest, length(body.scratch.velocity))
+            for index in range(body.cache.count):
+                contact = body.cache.contacts[index]
+                if body.is_stopped_by(contact) and contact.proxy not in body.scratch.ignored:
                     other = self.member(contact.proxy)
                     self.contacts.append(contact)
                     if other is not None:
-                        fastest = max(fastest, length(other.pace))
+                        fastest = max(fastest, length(other.scratch.velocity))
                     is_closing = is_closing or self.closing(contact) > SINGLE_NOISE * fastest
         if not is_closing:
             return True
@@ -72,37 +72,41 @@ class PushIsland:
         for body in self.bodies:
             below: Optional[Body] = body
             while below is not None and below.is_pushable:
-                body.pace = mul_add(body.pace, solver.vector(below.column), below.ease)
-                below = below.carrier if carrying else None
-            if length(body.pace) > WEDGE_RATIO * fastest:
+                body.scratch.velocity = mul_add(
+                    body.scratch.velocity, solver.vector(below.scratch.column), below.scratch.compliance
+                )
+                below = below.scratch.carrier if carrying else None
+            if length(body.scratch.velocity) > WEDGE_RATIO * fastest:
                 self.is_wedged = True
                 return False
         return True
 
     @cython.cfunc
-    def start_pace(self, body: Body, carrying: Flag) -> None:
+    def start_velocity(self, body: Body, carrying: Flag) -> None:
         """Sets the velocity that carrying alone would give it."""
-        body.pace = ZERO
-        body.ease = 1.0
-        below: Optional[Body] = body.carrier if carrying else None
+        body.scratch.velocity = ZERO
+        body.scratch.compliance = 1.0
+        below: Optional[Body] = body.scratch.carrier if carrying else None
         while below is not None and below.is_pushable:
-            body.ease = min(body.ease * RIDER_EASE, RIDER_EASE * RIDER_EASE * RIDER_EASE)
-            below = below.carrier
+            body.scratch.compliance = min(
+                body.scratch.compliance * RIDER_EASE, RIDER_EASE * RIDER_EASE * RIDER_EASE
+            )
+            below = below.scratch.carrier
         if below is not None:
-            body.pace = below.pace
+            body.scratch.velocity = below.scratch.velocity
 
     @cython.cfunc
     def closing(self, contact: ContactPoint) -> float:
         body = body_of(contact.part)
         other = self.member(contact.proxy)
-        speed = 0.0 if body is None else -dot(contact.normal, body.pace)
-        return speed if other is None else speed + dot(contact.normal, other.pace)
+        speed = 0.0 if body is None else -dot(contact.normal, body.scratch.velocity)
+        return speed if other is None else speed + dot(contact.normal, other.scratch.velocity)
 
     @cython.cfunc
     def add_terms(self, row: Int, body: Optional[Body], normal: Vec, carrying: Flag) -> None:
         while body is not None and body.is_pushable:
-            self.solver.add_to(row, body.column, scaled(normal, body.ease))
-            body = body.carrier if carrying else None
+            self.solver.add_to(row, body.scratch.column, scaled(normal, body.scratch.compliance))
+            body = body.scratch.carrier if carrying else None
 
     @cython.cfunc
     def squeezed(self) -> list[ContactPoint]:
@@ -128,10 +132,12 @@ class PushIsland:
                 block: Block = other
                 if block not in suspects:
                     suspects.append(block)
-                    block.blame = 0.0
-                block.blame += self.solver.multipliers[row] * dot(contact.normal, block.pace)
+                    block.scratch.blame = 0.0
+                block.scratch.blame += self.solver.multipliers[row] * dot(
+                    contact.normal, block.scratch.velocity
+                )
         for block in suspects:
-            most = max(most, block.blame)
+            most = max(most, block.scratch.blame)
         # A wedge has a solution, whose multipliers also touch blocks that merely push.
         least = most * (0.5 if self.is_wedged else SINGLE_NOISE)
-        return [block for block in suspects if block.blame > least]
+        return [block for block in suspects if block.scratch.blame > least]

@@ -10,6 +10,7 @@ if not cython.compiled:
     from ...collision.broad_phase_query import BroadPhaseQuery
     from ...collision.contact import ContactPoint
     from ...collision.narrow_phase import NarrowPhase
+    from ...collision.one_way import one_way_blocks
     from ...collision.proxy import Proxy
     from ...math.aabb import aabb_extent
     from ...math.tolerances import ANGLE_SLACK, INF
@@ -29,21 +30,24 @@ if not cython.compiled:
         perpendicular,
         reject,
         scaled,
-        sub,
         vec_equal,
     )
+    from ..body import farthest_along, pushable_of
     from .block import Block
 
 
 @cython.final
 @cython.cclass
 class RayFan:
+    """Lays out and casts the parallel rays on a block's leading side."""
+
     candidates: BroadPhaseQuery
     narrow_phase: NarrowPhase
     # Where the last ray was stopped, or INF; by what; and the bodies that it passed on the way.
     stop: float
     obstacle: ContactPoint
     passed: list[Proxy]
+    parts: list[Proxy]  # of the block being laid out
 
     def __init__(self, broad_phase: BroadPhase) -> None:
         self.candidates = BroadPhaseQuery(broad_phase)
@@ -51,6 +55,7 @@ class RayFan:
         self.stop = INF
         self.obstacle = ContactPoint()
         self.passed = []
+        self.parts = []
 
     @cython.cfunc
     def release(self) -> None:
@@ -64,7 +69,7 @@ class RayFan:
         self.lay_out(block)
         least = INF
         tightest: Int = -1
-        for index in range(block.fan.count):
+        for index in range(block.ray_starts.count):
             room = self.room(block, index)
             if room < least:
                 least = room
@@ -73,44 +78,38 @@ class RayFan:
 
     @cython.cfunc
     def lay_out(self, block: Block) -> None:
-        direction = normalize_or(block.velocity, ZERO)
-        if vec_equal(direction, block.fan_direction) and not is_zero(direction):
+        direction = normalize_or(block.state.velocity, ZERO)
+        if vec_equal(direction, block.ray_direction) and not is_zero(direction):
             return
-        block.fan_direction = direction
-        block.fan.count = 0
+        block.ray_direction = direction
+        block.ray_starts.count = 0
         if is_zero(direction) or not block.parts:
             return
-        depth = block.broad_phase.axes.depth
-        across = cross(direction, depth)
-        if is_zero(depth):
-            # Along the block's own axes, so that a turned box has rays at its corners.
-            across = perpendicular(direction)
-            widest = 0.0
-            for axis in range(3):
-                side = reject(
-                    normalize_or(transform_vector(block.parts[0].transform, axis_vector(axis)), ZERO),
-                    direction,
-                )
-                if length(side) > widest + ANGLE_SLACK:
-                    widest = length(side)
-                    across = normalize_or(side, across)
+        axes = block.broad_phase.axes
+        # Copies at the origin, so that the layout is the same to the bit wherever it was asked for.
+        for part in block.parts:
+            copy = Proxy(part.settings)
+            copy.place(part.node_transform, axes)
+            self.parts.append(copy)
+        across = cross(direction, axes.depth) if axes.is_2d() else side_of(block.parts[0], direction)
         other = cross(direction, across)
-        front = scaled(direction, block.support_distance(direction) + block.skin)
-        middle = mul_add(
-            mul_add(front, across, self.spot(block, across, 0, 1)), other, self.spot(block, other, 0, 1)
-        )
-        rows = block.rays if is_zero(depth) else 1
+        front = scaled(direction, farthest_along(self.parts, direction) + block.skin)
+        middle = mul_add(front, across, self.spot(block, across, 0, 1))
+        middle = mul_add(middle, other, self.spot(block, other, 0, 1))
+        columns = block.rules.rays
+        rows = 1 if axes.is_2d() else columns
         for row in range(rows):
-            for column in range(block.rays):
-                start = mul_add(front, across, self.spot(block, across, column, block.rays))
+            for column in range(columns):
+                start = mul_add(front, across, self.spot(block, across, column, columns))
                 self.add_ray(block, mul_add(start, other, self.spot(block, other, row, rows)), middle)
+        self.parts.clear()
 
     @cython.cfunc
     def spot(self, block: Block, axis: Vec, index: Int, count: Int) -> float:
         if dot(axis, block.broad_phase.axes.depth) != 0.0:
             return 0.0
-        low = -block.support_distance(neg(axis))
-        high = block.support_distance(axis)
+        low = -farthest_along(self.parts, neg(axis))
+        high = farthest_along(self.parts, axis)
         inset = min(2.0 * block.skin, 0.05 * (high - low))
         return low + inset + (high - low - 2.0 * inset) * (1.0 * index / (count - 1) if count > 1 else 0.5)
 
@@ -130,23 +129,25 @@ class RayFan:
                     outside = between
                 else:
                     start = between
-        face = mul_add(start, block.fan_direction, -self.depth_to_face(block, start))
-        block.fan.append(sub(face, block.broad_phase.axes.project(block.position)))
+        face = mul_add(start, block.ray_direction, -self.depth_to_face(block, start))
+        block.ray_starts.append(face)
 
     @cython.cfunc
     def depth_to_face(self, block: Block, start: Vec) -> float:
         self.narrow_phase.best.value = INF
-        for part in block.parts:
-            self.narrow_phase.cast_ray(part, start, neg(block.fan_direction), INF, False)
+        for part in self.parts:
+            self.narrow_phase.cast_ray(part, start, neg(block.ray_direction), INF, False)
         return self.narrow_phase.best.value
 
     @cython.cfunc
     def room(self, block: Block, index: Int) -> float:
         """The gaps between the bodies that one ray passes, up to the first thing that cannot be pushed."""
-        direction = block.fan_direction
+        direction = block.ray_direction
         # From just within the block, so that a wall flush against it is ahead of the ray.
         origin = mul_add(
-            add(block.broad_phase.axes.project(block.position), block.fan.at(index)), direction, -block.rest
+            add(block.broad_phase.axes.project(block.origin), block.ray_starts.at(index)),
+            direction,
+            -block.rest,
         )
         reached = block.rest
         room = 0.0
@@ -175,7 +176,7 @@ class RayFan:
     @cython.cfunc
     def crossings(self, block: Block, origin: Vec, direction: Vec) -> list[Any]:
         found: list[Any] = []
-        limit = block.ray_distance + block.rest
+        limit = block.rules.ray_distance + block.rest
         self.candidates.cast((origin, origin), direction)
         while self.candidates.next(limit):
             proxy = self.candidates.proxy
@@ -191,11 +192,11 @@ class RayFan:
     @cython.cfunc
     def relation(self, block: Block, proxy: Proxy) -> tuple[Flag, Flag]:
         """Whether the block, or a body that the ray has passed, would push the proxy or be blocked by it."""
-        can_move = proxy.mover is not None and proxy.mover.is_pushable
+        can_move = pushable_of(proxy) is not None
         is_pushed: Flag = False
         is_blocking: Flag = False
         for part in block.parts:
-            if can_move and part.settings.is_one_way and not part.faces(block.fan_direction):
+            if can_move and part.settings.is_one_way and not one_way_blocks(part, block.ray_direction, False):
                 continue
             is_pushed = is_pushed or (can_move and proxy.mask_matches(part))
             is_blocking = is_blocking or part.mask_matches(proxy)
@@ -203,3 +204,16 @@ class RayFan:
             is_pushed = is_pushed or (can_move and proxy.mask_matches(part))
             is_blocking = is_blocking or part.mask_matches(proxy)
         return is_pushed, is_blocking
+
+
+@cython.cfunc
+def side_of(part: Proxy, direction: Vec) -> Vec:
+    """Across the direction, along one of the part's axes, so that a turned box has rays at its corners."""
+    across = perpendicular(direction)
+    widest = 0.0
+    for axis in range(3):
+        side = reject(normalize_or(transform_vector(part.transform, axis_vector(axis)), ZERO), direction)
+        if length(side) > widest + ANGLE_SLACK:
+            widest = length(side)
+            across = normalize_or(side, across)
+    return across

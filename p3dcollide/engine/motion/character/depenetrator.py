@@ -5,9 +5,9 @@ import cython
 if not cython.compiled:
     from typing import Optional
 
-    from ...aliases import Flag, Int, Vec
+    from ...aliases import Flag, Vec
     from ...collision.contact import ContactPoint
-    from ...collision.proxy import NO_PROXY, Proxy
+    from ...collision.proxy import Proxy
     from ...math.aabb import aabb_center
     from ...math.buffers import VecArray
     from ...math.tolerances import (
@@ -33,97 +33,89 @@ if not cython.compiled:
         splat,
         sub,
     )
-    from ..blocks.block import Block
-    from ..body import FLOOR, Body, BodyEvent
+    from ..body import Body, BodyEvent
+    from ..body_filter import ESCAPE_FILTER, USUAL_FILTER, filter_for_only
+    from ..body_state import CRUSH_OVER
+    from .ground_detector import FLOOR, GroundDetector
     from .slide_solver import EVERYBODY, NOBODY, SlideSolver
-    from .sweeper import FREELY
+    from .sweeper import FREELY, BodySweeper
 
 
 @cython.final
 @cython.cclass
 class Depenetrator:
+    """Pushes a body clear where there is room, and reports a crush where there is none."""
+
     slide_solver: SlideSolver
-    reports: list[BodyEvent]
-    tick: Int
+    sweeper: BodySweeper
+    ground: GroundDetector
+    events: list[BodyEvent]
     culprit: ContactPoint
 
-    def __init__(self, slide_solver: SlideSolver) -> None:
+    def __init__(self, slide_solver: SlideSolver, events: list[BodyEvent]) -> None:
         self.slide_solver = slide_solver
-        self.reports = []
-        self.tick = 0
+        self.sweeper = slide_solver.sweeper
+        self.ground = slide_solver.ground
+        self.events = events
         self.culprit = ContactPoint()
 
     @cython.cfunc
     def crush(self, body: Body, contact: ContactPoint) -> None:
         """Reports once for each unbroken run of ticks."""
-        if body.crushed_at < self.tick - 1 and contact.proxy is not body.crusher:
-            self.reports.append(BodyEvent(body, contact, []))
-        body.crushed_at = self.tick
-        if contact.proxy is not body.crusher and (
-            contact.proxy.is_displaced or isinstance(contact.proxy.mover, Block)
-        ):
-            body.crusher = contact.proxy
-            body.crush_normal = contact.normal
-
-    @cython.cfunc
-    def deepest(self, body: Body) -> Optional[ContactPoint]:
-        for index in range(body.contact_count):
-            contact = body.contacts[index]
-            if not contact.is_hidden and contact.value < -SKIN_NOISE * body.skin:
-                return contact
-        return None
+        state = body.state
+        if state.crush_age == CRUSH_OVER and contact.proxy is not state.crusher:
+            self.events.append(BodyEvent(body, contact, []))
+        state.crush_age = 0
+        if contact.proxy is not state.crusher and is_unstoppable(contact.proxy):
+            state.crusher = contact.proxy
+            state.crush_normal = contact.normal
 
     @cython.cfunc
     def recover(self, body: Body) -> None:
         """Leaves any overlap by the shortest way, never through something that it is clear of."""
-        slide_solver = self.slide_solver
-        contact = self.deepest(body)
-        if contact is not None and contact.role == FLOOR and contact.proxy is body.support:
+        sweeper = self.sweeper
+        up = body.settings.up
+        contact = deepest_overlap(body)
+        if contact is not None and contact.role == FLOOR and contact.proxy is body.state.floor:
             # Leaving its own floor along the normal would make it creep down a slope.
-            slide_solver.go(
-                body,
-                scaled(slide_solver.up, (body.rest - contact.value) / dot(contact.normal, slide_solver.up)),
+            sweeper.advance(
+                body, scaled(up, (body.rest - contact.value) / dot(contact.normal, up)), USUAL_FILTER
             )
-            contact = self.deepest(body)
+            contact = deepest_overlap(body)
         for _ in range(RECOVERY_ITERATIONS):
             if contact is None:
                 return
             if not (self.find_exit(body, body.rest, ZERO, 0.0) or self.find_exit(body, 0.0, ZERO, 0.0)):
                 break
-            slide_solver.go(body, slide_solver.solver.vector(0))
-            contact = self.deepest(body)
+            sweeper.advance(body, sweeper.planes.vector(0), USUAL_FILTER)
+            contact = deepest_overlap(body)
         if contact is None or contact.value > -body.skin:
             return
         self.culprit.copy(contact)
         # One that something is crushing stays put; darting out sideways would hide the crush.
-        is_pressed = (
-            contact.proxy.is_displaced
-            or isinstance(contact.proxy.mover, Block)
-            or body.crushed_at >= self.tick - 1
-        )
-        if is_pressed or not self.escape(body):
+        if is_unstoppable(contact.proxy) or body.state.crush_age < CRUSH_OVER or not self.escape(body):
             self.crush(body, self.culprit)
         self.culprit.clear()
 
     @cython.cfunc
     def find_exit(self, body: Body, clearance: float, direction: Vec, demand: float) -> Flag:
         """Solves for the least move that ends its overlaps or, given a demand, goes that far one way."""
-        solver = self.slide_solver.solver
-        solver.begin(3)
+        planes = self.sweeper.planes
+        planes.begin(3)
         most = demand
         if demand > 0.0:
-            solver.add_to(solver.add_row(demand), 0, direction)
-        for index in range(body.contact_count):
-            contact = body.contacts[index]
-            if body.holds(contact):
+            planes.add_to(planes.add_row(demand), 0, direction)
+        for index in range(body.cache.count):
+            contact = body.cache.contacts[index]
+            if body.is_stopped_by(contact):
                 need = (
                     clearance - contact.value
                     if demand == 0.0 and contact.value < -SKIN_NOISE * body.skin
                     else 0.0
                 )
                 most = max(most, need)
-                solver.add_to(solver.add_row(need), 0, contact.normal)
-        return solver.solve(SINGLE_NOISE * most) and length(solver.vector(0)) <= WEDGE_RATIO * most
+                planes.add_to(planes.add_row(need), 0, contact.normal)
+        return planes.solve(SINGLE_NOISE * most) and length(planes.vector(0)) <= WEDGE_RATIO * most
 
     @cython.cfunc
     def escape(self, body: Body) -> Flag:
@@ -133,93 +125,105 @@ class Depenetrator:
             if component(body.broad_phase.axes.depth, axis) == 0.0:
                 directions.append(axis_vector(axis))
                 directions.append(neg(axis_vector(axis)))
-        for index in range(min(body.contact_count, 6)):
-            directions.append(body.contacts[index].normal)
+        for index in range(min(body.cache.count, 6)):
+            directions.append(body.cache.contacts[index].normal)
         best = splat(UNBOUNDED)
-        body.ignores_entered = True
         for index in range(directions.count):
             way = self.way_out(body, directions.at(index))
             if length(way) < length(best):
                 best = way
-        body.ignores_entered = False
         if best[0] == UNBOUNDED:
             return False
-        body.advance(best)
-        body.mark_trail()
-        self.slide_solver.sense(body)
+        body.translate(best)
+        body.trail.mark()
+        self.ground.update(body, USUAL_FILTER)
         return True
 
     @cython.cfunc
     def way_out(self, body: Body, direction: Vec) -> Vec:
         distance = 0.0
-        for index in range(body.contact_count):
-            contact = body.contacts[index]
+        for index in range(body.cache.count):
+            contact = body.cache.contacts[index]
             if contact.value < -SKIN_NOISE * body.skin:
-                distance = max(
-                    distance,
-                    contact.piece.support_distance(direction)
-                    + contact.part.piece.support_distance(neg(direction)),
-                )
+                distance = max(distance, -contact.gap_along(direction))
         way = scaled(direction, distance + body.rest)
-        if distance == INF or self.slide_solver.mover_query.sweep(body, way) < INF:
+        if distance == INF or self.sweeper.mover_query.sweep(body, way, ESCAPE_FILTER) < INF:
             return splat(UNBOUNDED)
-        start = body.position
-        body.relocate(way)
-        self.slide_solver.sense(body)
-        is_free = self.deepest(body) is None
-        body.relocate(neg(way))
-        body.position = start
-        self.slide_solver.sense(body)
+        start = body.state.position
+        body.translate(way)
+        self.ground.update(body, USUAL_FILTER)
+        is_free = deepest_overlap(body) is None
+        self.sweeper.return_to(body, start)
         return way if is_free else splat(UNBOUNDED)
 
     @cython.cfunc
     def give_way_to(self, body: Body, proxy: Proxy) -> None:
         """Lets a collider that user code has moved push the body, which began the step at `start`."""
-        slide_solver = self.slide_solver
-        end = body.position
-        center = add(aabb_center(body.bounds()), body.broad_phase.axes.project(sub(body.start, end)))
-        if proxy is body.support:
-            center = add(slide_solver.foot(body), body.broad_phase.axes.project(sub(body.start, end)))
+        state = body.state
+        axes = body.broad_phase.axes
+        end = state.position
+        back = sub(body.scratch.start, end)
+        center = add(body.foot() if proxy is state.floor else aabb_center(body.aabb()), axes.project(back))
         # Seen from the collider, it is the body that moved: from here to where it is now.
-        offset = add(sub(body.start, end), body.broad_phase.axes.project(proxy.displacement(center)))
+        offset = add(back, axes.project(proxy.displacement(center)))
         if norm_l1(offset) <= SKIN_NOISE * body.skin:
             return
-        body.only = proxy
-        body.forget_hits()
-        travel = body.travel
-        marks = body.trail.count
-        body.relocate(offset)
-        slide_solver.sense(body)
-        slide_solver.slide(body, neg(offset), FREELY, NOBODY)
-        push = sub(body.position, end)
-        self.culprit.clear()
-        if body.contact_count > 0:
-            self.culprit.copy(body.contacts[0])
-        elif body.hit_count > 0:
-            self.culprit.copy(body.hits[0])
-        body.relocate(neg(push))
-        body.position = end
-        body.travel = travel
-        body.trail.count = marks
-        body.only = NO_PROXY
-        if self.culprit.proxy is proxy and length(push) > SKIN_NOISE * body.skin:
+        filter = filter_for_only(proxy)
+        state.clear_hits()
+        travel = body.trail.travel
+        marks = body.trail.points.count
+        body.set_position(add(end, offset))
+        self.ground.update(body, filter)
+        self.slide_solver.slide(body, neg(offset), FREELY, NOBODY, filter)
+        push = sub(state.position, end)
+        culprit = self.culprit
+        if body.cache.count > 0:
+            culprit.copy(body.cache.contacts[0])
+        elif state.hit_count > 0:
+            hit = state.hits[0]
+            culprit.proxy, culprit.part, culprit.normal, culprit.point = (
+                hit.proxy,
+                hit.part,
+                hit.normal,
+                hit.point,
+            )
+        body.set_position(end)
+        body.broad_phase.invalidate_contacts()
+        body.trail.travel = travel
+        body.trail.points.count = marks
+        if culprit.proxy is proxy and length(push) > SKIN_NOISE * body.skin:
             if not self.force(body, normalize_or(push, ZERO), length(push)):
-                self.crush(body, self.culprit)
-            body.shoved = add(body.shoved, sub(body.position, end))
-        self.culprit.clear()
+                self.crush(body, culprit)
+            body.scratch.pushed = add(body.scratch.pushed, sub(state.position, end))
+        culprit.clear()
 
     @cython.cfunc
     def force(self, body: Body, direction: Vec, distance: float) -> Flag:
-        """Moves it a distance one way, sliding and shoving as it must. False if there is no room."""
-        slide_solver = self.slide_solver
-        body.is_busy = True
-        slide_solver.sense(body)
+        """Moves it a distance one way, sliding and pushing as it must. False if there is no room."""
+        body.scratch.is_busy = True
+        self.ground.update(body, USUAL_FILTER)
         for _ in range(SLIDE_ITERATIONS):
-            slide_solver.clear_the_way(body, scaled(direction, distance), EVERYBODY)
+            self.slide_solver.push_aside(body, scaled(direction, distance), EVERYBODY, USUAL_FILTER)
             if not self.find_exit(body, 0.0, direction, distance):
                 break
-            distance *= 1.0 - slide_solver.go(body, slide_solver.solver.vector(0))
+            distance *= 1.0 - self.sweeper.advance(body, self.sweeper.planes.vector(0), USUAL_FILTER)
             if distance <= SKIN_NOISE * body.skin:
                 break
-        body.is_busy = False
+        body.scratch.is_busy = False
         return distance <= body.skin
+
+
+@cython.cfunc
+def deepest_overlap(body: Body) -> Optional[ContactPoint]:
+    for index in range(body.cache.count):
+        contact = body.cache.contacts[index]
+        if not contact.is_hidden and contact.value < -SKIN_NOISE * body.skin:
+            return contact
+    return None
+
+
+@cython.cfunc
+@cython.inline
+def is_unstoppable(proxy: Proxy) -> Flag:
+    """Whether it is a block, or user code is moving it."""
+    return proxy.is_displaced or (proxy.mover is not None and not proxy.mover.is_pushable)

@@ -1,4 +1,4 @@
-"""Slides a body along what it touches: over slopes, up steps, and shoving what gives way."""
+"""Collide and slide: over slopes, up steps, and pushing what gives way."""
 
 import cython
 
@@ -6,13 +6,14 @@ if not cython.compiled:
     from math import sqrt
     from typing import Optional
 
-    from ...aliases import Int, Vec
-    from ...collision.broad_phase import BroadPhase
-    from ...collision.proxy import NO_PROXY
+    from ...aliases import Flag, Int, Vec
     from ...math.tolerances import PUSH_DEPTH, PUSH_REPEATS, SINGLE_NOISE, SLIDE_ITERATIONS
-    from ...math.vec import ZERO, add, dot, is_zero, length, neg, normalize_or, reject, scaled, sub, vec_equal
-    from ..body import WALL, Body, body_of
-    from .sweeper import FREELY, LEVEL, ON_FOOT, BodySweeper
+    from ...math.vec import ZERO, add, dot, is_zero, length, neg, normalize_or, scaled, sub, vec_equal
+    from ..body import Body, body_of, farthest_along, pushable_of
+    from ..body_filter import CARRY_FILTER, USUAL_FILTER, BodyFilter, trial_filter
+    from .ground_detector import WALL, GroundDetector, best_floor, floor_height, stand_on
+    from .openings import ease_corners
+    from .sweeper import FREELY, HORIZONTALLY, ON_FOOT, BodySweeper, steep_support
 
 
 # Whom a slide pushes out of the way.
@@ -24,33 +25,40 @@ EVERYBODY = cython.declare(Int, 2)
 MOST_STEPS = cython.declare(Int, 1000)
 
 
+@cython.final
 @cython.cclass
-class SlideSolver(BodySweeper):
+class SlideSolver:
+    """Slides a body, and with it those that it pushes and carries. Its contacts must be up to date."""
+
+    sweeper: BodySweeper
+    ground: GroundDetector
     depth: Int  # of pushes within pushes
-    first_shoves: Int  # counts those that are within no other
+    first_pushes: Int  # counts those that are within no other
 
-    def __init__(self, broad_phase: BroadPhase) -> None:
-        BodySweeper.__init__(self, broad_phase)
-        self.depth = self.first_shoves = 0
+    def __init__(self, sweeper: BodySweeper) -> None:
+        self.sweeper = sweeper
+        self.ground = sweeper.ground
+        self.depth = self.first_pushes = 0
 
-    @cython.final
     @cython.cfunc
-    def slide(self, body: Body, motion: Vec, gait: Int, shoves: Int) -> None:
+    def slide(self, body: Body, motion: Vec, mode: Int, pushes: Int, filter: BodyFilter) -> None:
+        sweeper = self.sweeper
         left = 1.0
         rounds: Int = 0
         steps: Int = 0
         least = SINGLE_NOISE * length(motion)
         while rounds < SLIDE_ITERATIONS and left > SINGLE_NOISE:
             rounds += 1
-            wish = scaled(motion, left)
-            if shoves != NOBODY:
-                self.clear_the_way(body, wish, shoves)
-            move = self.allowed(body, wish, gait)
-            if not self.is_trying and self.finds_opening(body, wish, move, gait):
-                move = self.allowed(body, wish, gait)
-            self.note_obstacles(body, wish)
-            if gait == ON_FOOT and body.step_height > 0.0 and steps < MOST_STEPS:
-                fraction = self.step_up(body, wish, move)
+            desired = scaled(motion, left)
+            if pushes != NOBODY:
+                self.push_aside(body, desired, pushes, filter)
+            move = sweeper.allowed_motion(body, desired, mode)
+            if not filter.is_trial:
+                if self.finds_opening(body, desired, move, mode):
+                    move = sweeper.allowed_motion(body, desired, mode)
+                note_obstacles(body, desired)
+            if mode == ON_FOOT and body.settings.step_height > 0.0 and steps < MOST_STEPS:
+                fraction = self.step_up(body, desired, move)
                 if fraction > 0.0:
                     left *= 1.0 - fraction
                     steps += 1
@@ -58,26 +66,31 @@ class SlideSolver(BodySweeper):
                     continue
             if length(move) <= least:
                 return
-            left *= 1.0 - self.go(body, move)
+            left *= 1.0 - sweeper.advance(body, move, filter)
 
-    @cython.final
     @cython.cfunc
-    def step_up(self, body: Body, wish: Vec, plain: Vec) -> float:
+    def finds_opening(self, body: Body, desired: Vec, move: Vec, mode: Int) -> Flag:
+        if mode == ON_FOOT and body.has_floor():
+            desired = body.horizontal(desired)
+        if dot(move, desired) >= 0.5 * dot(desired, desired):
+            return False
+        return ease_corners(self.sweeper.mover_query.convex_query, body, desired)
+
+    @cython.cfunc
+    def step_up(self, body: Body, desired: Vec, plain: Vec) -> float:
         """Tries up, forward and down where the plain move falls short. Gives the fraction made."""
-        ahead = self.broad_phase.axes.horizontal(wish)
+        ahead = body.horizontal(desired)
         distance = length(ahead)
-        if (
-            body.support is NO_PROXY
-            or dot(wish, self.up) > 0.0
-            or dot(plain, ahead) >= 0.999 * distance * distance
-        ):
+        if not body.has_floor() or dot(desired, body.settings.up) > 0.0:
             return 0.0
-        floor = self.best_floor(body)
+        if dot(plain, ahead) >= 0.999 * distance * distance:
+            return 0.0
+        floor = best_floor(body)
         if floor is None:
             return 0.0
-        self.stand_on(body, floor)
+        stand_on(body, floor)
         # A long stride could land two steps up, and would be refused.
-        stride = min(distance, 0.5 * body.step_height)
+        stride = min(distance, 0.5 * body.settings.step_height)
         while True:
             fraction = stride / distance
             outcome = self.try_step(body, scaled(ahead, fraction), fraction * fraction * dot(plain, ahead))
@@ -85,91 +98,85 @@ class SlideSolver(BodySweeper):
                 return fraction if outcome > 0 else 0.0
             stride = 2.0 * body.skin
 
-    @cython.final
     @cython.cfunc
     def try_step(self, body: Body, ahead: Vec, to_beat: float) -> Int:
         """1 if the step is made. Otherwise it is taken back: 0 if it gained nothing, -1 if too high."""
-        start = body.position
+        state = body.state
+        start = state.position
+        up = body.settings.up
+        step_height = body.settings.step_height
         to_beat += 0.001 * dot(ahead, ahead)
-        self.begin_trial(body)
-        self.go(body, scaled(self.up, body.step_height + body.skin))
-        self.slide(body, ahead, LEVEL, NOBODY)
+        trial = trial_filter(floor_height(body, USUAL_FILTER))
+        self.sweeper.advance(body, scaled(up, step_height + body.skin), trial)
+        self.slide(body, ahead, HORIZONTALLY, NOBODY, trial)
         outcome: Int = 0
-        if dot(sub(body.position, start), ahead) > to_beat:
-            self.descend(body, dot(sub(body.position, start), self.up) + body.rest, SLIDE_ITERATIONS)
-            floor = self.best_floor(body)
-            if (
-                floor is not None
-                and dot(floor.point, self.up) - self.trial_level > body.step_height + body.slack
-            ):
+        if dot(sub(state.position, start), ahead) > to_beat:
+            self.sweeper.descend(body, dot(sub(state.position, start), up) + body.rest, trial)
+            floor = best_floor(body)
+            if floor is not None and dot(floor.point, up) - trial.floor_height > step_height + body.slack:
                 outcome = -1
-            elif dot(sub(body.position, start), ahead) > to_beat and not self.hangs(body, floor):
+            elif dot(sub(state.position, start), ahead) > to_beat and (
+                floor is not None or steep_support(body) is None
+            ):
                 outcome = 1
                 if floor is not None:
-                    self.stand_on(body, floor)
-        self.end_trial(body, start, outcome > 0)
+                    stand_on(body, floor)
+        self.sweeper.end_trial(body, start, outcome > 0)
         return outcome
 
-    @cython.final
     @cython.cfunc
-    def walk(self, body: Body, motion: Vec, shoves: Int) -> None:
-        """Slides on foot, and stays on the floor unless the motion is upward."""
-        if body.support is not NO_PROXY:
-            self.clear_the_floor(body)
-        start = body.position
-        body.intended = length(motion)
+    def walk(self, body: Body, motion: Vec) -> None:
+        """Slides on foot, pushing crates, and stays on the floor unless the motion is upward."""
+        state = body.state
+        up = body.settings.up
         slope = 0.0
-        if body.support is not NO_PROXY:
-            rise = max(dot(body.floor_normal, self.up), 0.1)
+        if body.has_floor():
+            self.sweeper.lift_off_floor(body)
+            rise = max(dot(state.floor_normal, up), 0.1)
             slope = sqrt(max(1.0 - rise * rise, 0.0)) / rise
-        self.slide(body, motion, ON_FOOT, shoves)
-        if body.support is NO_PROXY or dot(motion, self.up) > 0.0 or self.best_floor(body) is not None:
+        start = state.position
+        state.intended = length(motion)
+        self.slide(body, motion, ON_FOOT, CRATES, USUAL_FILTER)
+        if not (body.has_floor() and body.settings.keeps_to_floor):
             return
-        moved = sub(body.position, start)
+        if dot(motion, up) > 0.0 or best_floor(body) is not None:
+            return
+        moved = sub(state.position, start)
         # Following its own slope, or coming back from a crest that it overshot, is not a snap.
-        reach = max(slope * length(self.broad_phase.axes.horizontal(moved)), dot(moved, self.up))
-        if body.snap > 0.0 or body.is_crate:
-            self.snap(body, body.snap + reach + body.skin)
-            if self.best_floor(body) is not None and dot(sub(body.position, start), motion) < 0.0:
-                # Coming down a steep face took it back past where it began, and it would shiver there.
-                self.shift(body, sub(start, body.position))
-                body.position = start
+        reach = max(slope * length(body.horizontal(moved)), dot(moved, up))
+        self.sweeper.snap_to_floor(body, body.settings.snap + reach + body.skin)
+        if best_floor(body) is not None and dot(sub(state.position, start), motion) < 0.0:
+            # Coming down a steep face took it back past where it began, and it would shiver there.
+            self.sweeper.return_to(body, start)
 
-    @cython.final
     @cython.cfunc
-    def clear_the_way(self, body: Body, wish: Vec, shoves: Int) -> None:
-        """Moves the bodies that the wish runs into, lowest first so that stacks move as one."""
+    def push_aside(self, body: Body, desired: Vec, pushes: Int, filter: BodyFilter) -> None:
+        """Moves the bodies that a motion runs into, lowest first so that stacks move as one."""
         if self.depth >= PUSH_DEPTH:
             return
+        down = neg(body.settings.up)
         done: Optional[list[Body]] = None
         while True:
             other: Optional[Body] = None
             push = ZERO
-            for index in range(body.contact_count):
-                contact = body.contacts[index]
-                candidate = body_of(contact.proxy)
-                if (
-                    candidate is None
-                    or not candidate.is_pushable
-                    or candidate.is_busy
-                    or not body.holds(contact)
-                ):
+            for index in range(body.cache.count):
+                contact = body.cache.contacts[index]
+                candidate = pushable_of(contact.proxy)
+                if candidate is None or candidate.scratch.is_busy or not body.is_stopped_by(contact):
                     continue
                 normal = contact.normal
-                if shoves == CRATES and candidate.support.mover is not body:
-                    if not candidate.is_crate or contact.role != WALL:
+                if pushes == CRATES and candidate.state.floor.mover is not body:
+                    if not candidate.settings.yields_to_walkers or contact.role != WALL:
                         continue
-                    normal = normalize_or(reject(normal, self.up), ZERO)
-                elif shoves == CRATES:
-                    normal = neg(self.up)  # it lifts what stands on it
-                amount = dot(wish, normal)
-                if amount >= -SINGLE_NOISE * length(wish) or not contact.proxy.mask_matches(contact.part):
+                    normal = normalize_or(body.horizontal(normal), ZERO)
+                elif pushes == CRATES:
+                    normal = down  # it lifts what stands on it
+                amount = dot(desired, normal)
+                if amount >= -SINGLE_NOISE * length(desired) or not contact.proxy.mask_matches(contact.part):
                     continue
                 if done is not None and candidate in done:
                     continue
-                if other is None or candidate.support_distance(neg(self.up)) > other.support_distance(
-                    neg(self.up)
-                ):
+                if other is None or farthest_along(candidate.parts, down) > farthest_along(other.parts, down):
                     other = candidate
                     push = scaled(normal, amount)
             if other is None:
@@ -177,86 +184,98 @@ class SlideSolver(BodySweeper):
             if done is None:
                 done = []
             done.append(other)
-            was_busy = body.is_busy
-            body.is_busy = True
-            before = other.position
-            is_rider = other.support.mover is body and is_zero(other.carry)
-            self.shove(other, push, EVERYBODY if is_rider else shoves)
+            was_busy = body.scratch.is_busy
+            body.scratch.is_busy = True
+            before = other.state.position
+            is_rider = other.state.floor.mover is body and is_zero(other.scratch.carry)
+            self.push(other, push, EVERYBODY if is_rider else pushes)
             if is_rider:
-                other.anchor = add(other.anchor, sub(other.position, before))
-                other.shoved = ZERO
-            body.is_busy = was_busy
-            self.sense(body)
+                other.state.floor_anchor = add(other.state.floor_anchor, sub(other.state.position, before))
+                other.scratch.pushed = ZERO
+            body.scratch.is_busy = was_busy
+            body.cache.invalidate()
+            self.ground.update(body, filter)
 
-    @cython.final
     @cython.cfunc
-    def shove(self, body: Body, push: Vec, shoves: Int) -> None:
+    def push(self, body: Body, push: Vec, pushes: Int) -> None:
+        scratch = body.scratch
         if self.depth == 0:
-            self.first_shoves += 1
-        body.shove_count = body.shove_count + 1 if body.shoved_in == self.first_shoves else 1
-        body.shoved_in = self.first_shoves
-        if body.shove_count > PUSH_REPEATS:
+            self.first_pushes += 1
+        scratch.push_count = scratch.push_count + 1 if scratch.pushed_in == self.first_pushes else 1
+        scratch.pushed_in = self.first_pushes
+        if scratch.push_count > PUSH_REPEATS:
             return
         self.depth += 1
-        if not is_zero(body.carry):
+        if not is_zero(scratch.carry):
             # It is only in the way because its own floor has not moved it yet.
             self.apply_carry(body)
             self.depth -= 1
             return
-        start = body.position
-        self.sense(body)
-        riders = self.riders_of(body)
-        body.is_busy = True
-        if shoves == CRATES:
-            self.walk(body, push, shoves)
+        start = body.state.position
+        self.ground.update(body, USUAL_FILTER)
+        riders = riders_of(body)
+        scratch.is_busy = True
+        if pushes == CRATES:
+            self.walk(body, push)
         else:
-            self.slide(body, push, FREELY, shoves)
-        body.is_busy = False
-        body.shoved = add(body.shoved, sub(body.position, start))
+            self.slide(body, push, FREELY, pushes, USUAL_FILTER)
+        scratch.is_busy = False
+        scratch.pushed = add(scratch.pushed, sub(body.state.position, start))
         for rider in riders:
-            self.follow(rider)
+            self.follow_floor_body(rider)
         self.depth -= 1
 
-    @cython.final
     @cython.cfunc
-    def riders_of(self, body: Body) -> list[Body]:
-        riders: list[Body] = []
-        for index in range(body.contact_count):
-            other = body_of(body.contacts[index].proxy)
-            if other is not None and other.support.mover is body and not other.is_busy:
-                riders.append(other)
-        return riders
-
-    @cython.final
-    @cython.cfunc
-    def follow(self, body: Body) -> None:
+    def follow_floor_body(self, body: Body) -> None:
         """Catches up with the character or crate that it stands on."""
         below = body.floor_body()
-        if below is None or vec_equal(below.position, body.anchor) or self.depth >= PUSH_DEPTH:
+        if (
+            below is None
+            or vec_equal(below.state.position, body.state.floor_anchor)
+            or self.depth >= PUSH_DEPTH
+        ):
             return
-        offset = sub(below.position, body.anchor)
-        body.anchor = below.position
+        offset = sub(below.state.position, body.state.floor_anchor)
+        body.state.floor_anchor = below.state.position
         self.depth += 1
-        self.sense(body)
-        riders = self.riders_of(body)
-        self.slide(body, offset, FREELY, NOBODY)
+        self.ground.update(body, USUAL_FILTER)
+        riders = riders_of(body)
+        self.slide(body, offset, FREELY, NOBODY, USUAL_FILTER)
         # Bodies that overlap can each stand on the other.
-        was_busy = body.is_busy
-        body.is_busy = True
+        was_busy = body.scratch.is_busy
+        body.scratch.is_busy = True
         for rider in riders:
-            self.follow(rider)
-        body.is_busy = was_busy
+            self.follow_floor_body(rider)
+        body.scratch.is_busy = was_busy
         self.depth -= 1
 
-    @cython.final
     @cython.cfunc
     def apply_carry(self, body: Body) -> None:
         """Moves it with a floor that user code moved. Things moved likewise have their say afterwards."""
-        start = body.position
-        body.carried = body.carry
-        body.carry = ZERO
-        body.is_busy = body.is_being_carried = True
-        self.sense(body)
-        self.slide(body, body.carried, FREELY, EVERYBODY)
-        body.carried = sub(body.position, start)
-        body.is_busy = body.is_being_carried = False
+        scratch = body.scratch
+        start = body.state.position
+        scratch.carried = scratch.carry
+        scratch.carry = ZERO
+        scratch.is_busy = True
+        self.ground.update(body, CARRY_FILTER)
+        self.slide(body, scratch.carried, FREELY, EVERYBODY, CARRY_FILTER)
+        scratch.carried = sub(body.state.position, start)
+        scratch.is_busy = False
+
+
+@cython.cfunc
+def note_obstacles(body: Body, desired: Vec) -> None:
+    for index in range(body.cache.count):
+        contact = body.cache.contacts[index]
+        if body.is_stopped_by(contact) and dot(contact.normal, desired) < 0.0:
+            body.state.note_hit(contact)
+
+
+@cython.cfunc
+def riders_of(body: Body) -> list[Body]:
+    riders: list[Body] = []
+    for index in range(body.cache.count):
+        other = body_of(body.cache.contacts[index].proxy)
+        if other is not None and other.state.floor.mover is body and not other.scratch.is_busy:
+            riders.append(other)
+    return riders

@@ -1,0 +1,205 @@
+"""The compiled base of every public body."""
+
+import cython
+from panda3d.core import LPoint3d, LVector3f, NodePath
+
+from p3dcollide.engine.hints import Path, Vector
+
+if not cython.compiled:
+    from typing import TYPE_CHECKING, Any, Optional
+
+    from ..aliases import Int
+    from ..math.transform import is_usable
+    from ..math.vec import dot, mul_add
+    from ..motion.body import Body
+    from ..scene.panda_buffer import as_vector
+    from ..scene.world_node import TrackedBody, WorldNode
+    from .arguments import read_flat, read_path, read_vector
+    from .world import World
+    from .world_base import WorldBase
+
+if not cython.compiled and TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+@cython.cfunc
+def engine_of(world: Any) -> World:
+    if not isinstance(world, WorldBase):
+        raise TypeError(f"world must be a CollisionWorld, not {type(world).__name__}")
+    base: WorldBase = world
+    return base._open()
+
+
+@cython.cfunc
+def count_parts(node: WorldNode) -> Int:
+    count: Int = 0
+    if node.proxy is not None:
+        settings = node.proxy.settings
+        if not settings.shape.is_convex and not settings.is_trigger:
+            raise ValueError(
+                f"a body's colliders must be convex, but {node.node.name!r} is a {settings.shape.name}"
+            )
+        count += settings.shape.is_convex
+    child: WorldNode
+    for child in node.children:  # type: ignore[assignment]
+        if child.body is None:
+            count += count_parts(child)
+    return count
+
+
+@cython.cfunc
+def check_body_node(node: Optional[WorldNode], name: str) -> WorldNode:
+    if node is None or node.parent is None:
+        raise ValueError(f"node {name!r} must be beneath the root of the world, and not stashed")
+    if node.body is not None:
+        raise ValueError(f"node {name!r} is already moved by {node.body.handle!r}")
+    above: WorldNode = node
+    while above.parent is not None:
+        if above.node.get_num_parents() > 1:
+            raise ValueError(
+                f"node {name!r} is instanced, so moving it would move every instance; use copy_to"
+            )
+        above = above.parent  # type: ignore[assignment]
+    if count_parts(node) == 0:
+        raise ValueError(f"node {name!r} must be a convex collider or have one beneath it")
+    above = node
+    while above.body is None and above.parent is not None:
+        above = above.parent  # type: ignore[assignment]
+    if above.body is not None and count_parts(above) == count_parts(node):
+        raise ValueError(f"node {name!r} holds all the colliders of {above.body.handle!r}")
+    if not is_usable(node.true_world()):
+        raise ValueError(f"the transform of node {name!r} is not finite")
+    return node
+
+
+@cython.nonecheck(True)
+@cython.cclass
+class BodyBase:
+    """What characters, crates and blocks offer alike."""
+
+    _world: World
+    _body: Body
+    _tracked: TrackedBody
+    _node: Any
+
+    def __init__(self, world: World, node: Any, body: Body) -> None:
+        self._world = world
+        self._body = body
+        self._tracked = TrackedBody(body, self, NodePath(read_path(node, "node")))
+        self._node = node if hasattr(node, "_link") else NodePath(node)
+
+    def _begin(self) -> None:
+        """Joins the world. It comes last, so that a bad argument leaves nothing behind."""
+        world = self._world
+        tracked = self._tracked
+        with world.lock:
+            world.check_present(f"{type(self).__name__}()")
+            world.refresh()
+            node: Optional[WorldNode] = world.graph.locate(tracked.path)  # type: ignore[assignment]
+            world.registry.bodies.add(tracked, check_body_node(node, tracked.path.get_name()))
+            world.registry.commit()
+            if self._body.is_pushable:
+                world.simulation.character_solver.find_floor_early(self._body)
+
+    def destroy(self) -> None:
+        """Stops moving the node, which keeps its colliders."""
+        world = self._world
+        with world.lock:
+            if world.is_open:
+                world.check_present("destroy()")
+                world.graph.locate(self._tracked.path)
+            world.registry.bodies.destroy(self._tracked)
+
+    def _listen(self, callback: Any) -> None:
+        if not callable(callback):
+            raise TypeError(f"callback must be callable, not {type(callback).__name__}")
+        self._tracked.callbacks += (callback,)
+
+    def remove_callback(self, callback: "Callable[..., object]") -> None:
+        """Stops calling a function that was given to this body."""
+        if callback not in self._tracked.callbacks:
+            raise ValueError(f"callback {callback!r} is not registered with this body")
+        self._tracked.callbacks = tuple([other for other in self._tracked.callbacks if other != callback])
+
+    @cython.final
+    @cython.cfunc
+    def _look(self) -> None:
+        """Catches up with the scene as a query does. The world's lock must be held."""
+        world = self._world
+        if world.is_open and not self._tracked.is_destroyed and world.rewind is None:
+            if world.frozen == 0:
+                world.graph.sync()
+            else:
+                world.graph.locate(self._tracked.path)
+        if not (world.is_open and self._tracked.is_present):
+            raise RuntimeError(
+                f"{self!r} is not in a world: it or its world was destroyed, or its node is gone"
+            )
+
+    @cython.final
+    @cython.cfunc
+    def _prepare_to_act(self, call: str) -> None:
+        self._look()
+        self._world.check_present(call)
+        self._world.registry.commit()
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    def _write(self) -> None:
+        self._world.registry.bodies.write(self._world.frozen == 0)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._tracked.path.get_name()!r}>"
+
+    @property
+    def node(self) -> Path:
+        """The node that it moves."""
+        return self._node  # type: ignore[no-any-return]
+
+    @property
+    def skin(self) -> float:
+        """It touches what is this near, and stops half as far from things."""
+        return self._body.skin
+
+    @property
+    def position(self) -> LPoint3d:
+        """Where its node is in the world, in double precision."""
+        world = self._world
+        world.lock.enter()
+        try:
+            origin = self._body.origin
+            if world.is_open and not self._tracked.is_destroyed:
+                origin = world.registry.bodies.position_of(
+                    self._tracked, world.frozen == 0 and world.rewind is None
+                )
+            return LPoint3d(origin[0], origin[1], origin[2])
+        finally:
+            world.lock.leave()
+
+    @position.setter
+    def position(self, value: object) -> None:
+        raise AttributeError("position cannot be set; call teleport(position)")
+
+    @property
+    def velocity(self) -> LVector3f:
+        """In units a second. A character's or a crate's is relative to its floor."""
+        velocity: LVector3f = as_vector(self._body.state.velocity)
+        return velocity
+
+    @velocity.setter
+    def velocity(self, value: Vector) -> None:
+        self._body.state.velocity = read_flat(value, "velocity", self._world.axes.depth)
+
+    def teleport(self, position: Vector) -> None:
+        """Puts it somewhere else. It meets nothing on the way and leaves its riders behind."""
+        body = self._body
+        depth = self._world.axes.depth
+        target = read_vector(position, "position", depth)
+        with self._world.lock:
+            self._prepare_to_act("teleport()")
+            if len(position) == 2:  # type: ignore[arg-type]
+                target = mul_add(target, depth, dot(body.state.position, depth))
+            body.set_position(target)
+            self._world.registry.bodies.note_teleport(body)
+            self._write()

@@ -1,0 +1,95 @@
+"""What blocks a body during one move."""
+
+import cython
+
+if not cython.compiled:
+    from ..aliases import Flag, Vec
+    from ..collision.filter import MoverFilter
+    from ..collision.mover import Mover
+    from ..collision.proxy import NO_PROXY, Proxy
+    from ..math.tolerances import INF, SKIN_NOISE
+    from ..math.vec import dot, norm_l1, sub
+    from .body import Body, pushable_of
+
+
+@cython.final
+@cython.cclass
+class BodyFilter(MoverFilter):
+    """The rules of one move. It is made for that move, or is a constant, and is never changed."""
+
+    only: Proxy  # if given, nothing else blocks
+    is_carried: Flag  # so is all that user code moved, and whatever was carried alike; those do not block
+    skips_overlaps: Flag  # a sweep goes through what it begins in
+    floor_height: float  # in a trial, of the floor that it started from
+
+    def __init__(self) -> None:
+        MoverFilter.__init__(self)
+        self.only = NO_PROXY
+        self.is_carried = self.skips_overlaps = False
+        self.floor_height = -INF
+
+    @cython.cfunc
+    def blocks(self, mover: Mover, part: Proxy, proxy: Proxy) -> Flag:
+        if proxy.mover is mover or proxy.settings.is_trigger or not part.mask_matches(proxy):
+            return False
+        if self.only is not NO_PROXY:
+            return proxy is self.only
+        body: Body = mover  # type: ignore[assignment]
+        if body.scratch.ignored and proxy in body.scratch.ignored:
+            return False
+        other = pushable_of(proxy)
+        if other is None:
+            return not (self.is_carried and proxy.is_displaced)
+        if (
+            self.is_carried
+            and norm_l1(sub(other.scratch.carried, body.scratch.carried)) <= SKIN_NOISE * body.skin
+        ):
+            return False
+        # A block is not stopped by a body that it pushes; that body sees to their contact.
+        return body.is_pushable or not proxy.mask_matches(part)
+
+    @cython.cfunc
+    def skips(self, mover: Mover, proxy: Proxy, normal: Vec, first_gap: float) -> Flag:
+        if self.skips_overlaps and first_gap < -SKIN_NOISE * mover.skin:
+            return True
+        # Once its crusher has gone past its middle it stays put, rather than pop out behind.
+        body: Body = mover  # type: ignore[assignment]
+        return proxy is body.state.crusher and dot(normal, body.state.crush_normal) < -0.5
+
+    @cython.cfunc
+    def is_repeatable(self, mover: Mover) -> Flag:
+        body: Body = mover  # type: ignore[assignment]
+        return self.sees_all(body) and not self.is_carried and body.state.crusher is NO_PROXY
+
+    @cython.cfunc
+    @cython.inline
+    def sees_all(self, body: Body) -> Flag:
+        return self.only is NO_PROXY and not body.scratch.ignored
+
+
+@cython.cfunc
+def trial_filter(floor_height: float) -> BodyFilter:
+    filter = BodyFilter()
+    filter.is_trial = True
+    filter.floor_height = floor_height
+    return filter
+
+
+@cython.cfunc
+def filter_for_only(proxy: Proxy) -> BodyFilter:
+    filter = BodyFilter()
+    filter.only = proxy
+    return filter
+
+
+@cython.cfunc
+def constant_filter(is_carried: Flag, skips_overlaps: Flag) -> BodyFilter:
+    filter = BodyFilter()
+    filter.is_carried = is_carried
+    filter.skips_overlaps = skips_overlaps
+    return filter
+
+
+USUAL_FILTER = cython.declare(BodyFilter, constant_filter(False, False))
+CARRY_FILTER = cython.declare(BodyFilter, constant_filter(True, False))
+ESCAPE_FILTER = cython.declare(BodyFilter, constant_filter(False, True))

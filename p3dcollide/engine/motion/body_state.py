@@ -1,0 +1,240 @@
+"""A body's settings, its state and its scratch, each as plain data."""
+
+import cython
+
+if not cython.compiled:
+    from math import sqrt
+    from typing import Any
+
+    from ..aliases import Flag, Int, Vec
+    from ..collision.contact import ContactPoint
+    from ..collision.mover import OneWayState, Trail
+    from ..collision.proxy import NO_PROXY, Proxy
+    from ..math.tolerances import ANGLE_SLACK
+    from ..math.vec import ZERO, dot
+
+
+# How many ticks after a crush it no longer counts as going on.
+CRUSH_OVER = cython.declare(Int, 2)
+
+
+@cython.final
+@cython.cclass
+class BodySettings:
+    """What the game chose for a body. An edit makes a new one, so a snapshot need only refer to it."""
+
+    up: Vec
+    gravity_scale: float
+    floor_cosine: float  # of the steepest floor
+    step_height: float
+    snap: float
+    climbs_steps: Flag
+    keeps_to_floor: Flag  # over a crest and down a slope
+    yields_to_walkers: Flag
+
+    def __init__(self, up: Vec) -> None:
+        self.up = up
+        self.gravity_scale = 1.0
+        self.floor_cosine = sqrt(0.5) * (1.0 - ANGLE_SLACK)
+        self.step_height = self.snap = 0.0
+        self.climbs_steps = self.keeps_to_floor = self.yields_to_walkers = False
+
+    @cython.cfunc
+    def copy(self) -> "BodySettings":
+        other = BodySettings(self.up)
+        other.gravity_scale = self.gravity_scale
+        other.floor_cosine = self.floor_cosine
+        other.step_height = self.step_height
+        other.snap = self.snap
+        other.climbs_steps = self.climbs_steps
+        other.keeps_to_floor = self.keeps_to_floor
+        other.yields_to_walkers = self.yields_to_walkers
+        return other
+
+
+@cython.final
+@cython.cclass
+class BodyHit:
+    """A surface that a body ran into, or ended up against."""
+
+    proxy: Proxy
+    part: Proxy
+    index: Int
+    normal: Vec
+    point: Vec
+    distance: float  # how far the body had come by then
+    is_inside: Flag
+
+    @cython.cfunc
+    def copy_from(self, other: "BodyHit") -> None:
+        self.proxy = other.proxy
+        self.part = other.part
+        self.index = other.index
+        self.normal = other.normal
+        self.point = other.point
+        self.distance = other.distance
+        self.is_inside = other.is_inside
+
+
+@cython.final
+@cython.cclass
+class BodyState:
+    """All that a body's later steps depend on, and all that a snapshot copies."""
+
+    position: Vec
+    velocity: Vec
+    carried_velocity: Vec
+    last_velocity: Vec  # all that moved it, over the last tick
+    trail: Trail
+
+    floor: Proxy
+    floor_normal: Vec
+    floor_offset: float  # the height of the floor contact over `position`
+    floor_velocity: Vec
+    floor_anchor: Vec  # where the body that it stands on was, when it last followed that
+    one_way: OneWayState
+    is_on_wall: Flag
+    is_on_ceiling: Flag
+
+    hits: list[BodyHit]  # only the first `hit_count` are in use
+    hit_count: Int
+    walked: float
+    intended: float
+
+    crusher: Proxy
+    crush_normal: Vec
+    crush_age: Int  # in ticks, up to CRUSH_OVER
+
+    # What has happened since the last step.
+    is_new: Flag
+    is_teleported: Flag
+    is_floor_known: Flag
+    ancestor_shift: Vec  # how far user code has moved it by an ancestor
+    early_carry: Vec  # how much of its floor's move it has made already
+
+    def __init__(self) -> None:
+        self.position = self.velocity = self.carried_velocity = self.last_velocity = ZERO
+        self.floor_normal = self.floor_velocity = self.floor_anchor = self.crush_normal = ZERO
+        self.ancestor_shift = self.early_carry = ZERO
+        self.trail = Trail()
+        self.one_way = OneWayState()
+        self.floor = self.crusher = NO_PROXY
+        self.floor_offset = self.walked = self.intended = 0.0
+        self.hits = []
+        self.hit_count = 0
+        self.crush_age = CRUSH_OVER
+        self.is_new = True
+        self.is_on_wall = self.is_on_ceiling = self.is_teleported = self.is_floor_known = False
+
+    @cython.cfunc
+    def copy_from(self, other: "BodyState") -> None:
+        self.position = other.position
+        self.velocity = other.velocity
+        self.carried_velocity = other.carried_velocity
+        self.last_velocity = other.last_velocity
+        self.trail.copy_from(other.trail)
+        self.floor = other.floor
+        self.floor_normal = other.floor_normal
+        self.floor_offset = other.floor_offset
+        self.floor_velocity = other.floor_velocity
+        self.floor_anchor = other.floor_anchor
+        self.one_way.copy_from(other.one_way)
+        self.is_on_wall = other.is_on_wall
+        self.is_on_ceiling = other.is_on_ceiling
+        self.clear_hits()
+        for index in range(other.hit_count):
+            self.new_hit().copy_from(other.hits[index])
+        self.walked = other.walked
+        self.intended = other.intended
+        self.crusher = other.crusher
+        self.crush_normal = other.crush_normal
+        self.crush_age = other.crush_age
+        self.is_new = other.is_new
+        self.is_teleported = other.is_teleported
+        self.is_floor_known = other.is_floor_known
+        self.ancestor_shift = other.ancestor_shift
+        self.early_carry = other.early_carry
+
+    @cython.cfunc
+    @cython.inline
+    def set_floor(self, floor: Proxy) -> None:
+        if floor is not self.floor:
+            self.floor = self.one_way.floor = floor
+
+    @cython.cfunc
+    @cython.inline
+    def new_hit(self) -> BodyHit:
+        if self.hit_count == len(self.hits):
+            self.hits.append(BodyHit.__new__(BodyHit))
+        self.hit_count += 1
+        return self.hits[self.hit_count - 1]
+
+    @cython.cfunc
+    def note_hit(self, contact: ContactPoint) -> None:
+        for index in range(self.hit_count):
+            known = self.hits[index]
+            if known.proxy is contact.proxy and dot(known.normal, contact.normal) > 1.0 - ANGLE_SLACK:
+                return
+        hit = self.new_hit()
+        hit.proxy = contact.proxy
+        hit.part = contact.part
+        hit.index = contact.index
+        hit.normal = contact.normal
+        hit.point = contact.point
+        hit.distance = self.walked
+        hit.is_inside = contact.is_inside
+
+    @cython.cfunc
+    def clear_hits(self) -> None:
+        for index in range(self.hit_count):
+            self.hits[index].proxy = self.hits[index].part = NO_PROXY
+        self.hit_count = 0
+        self.walked = self.intended = 0.0
+
+    @cython.cfunc
+    def note_teleport(self) -> None:
+        self.trail.clear()
+        self.set_floor(NO_PROXY)
+        self.one_way.dropping = None
+        self.crusher = NO_PROXY
+        self.carried_velocity = self.floor_velocity = self.floor_normal = ZERO
+        self.ancestor_shift = self.early_carry = ZERO
+        self.is_floor_known = self.is_on_wall = self.is_on_ceiling = False
+        self.is_teleported = True
+
+
+@cython.final
+@cython.cclass
+class BodyScratch:
+    """What the solvers note about a body during one step. None of it is read in the next."""
+
+    start: Vec  # where it began the tick
+    ordered_at: Int
+    carry: Vec  # what its floor has yet to move it by
+    carried: Vec  # how far a floor that user code moved has taken it
+    pushers: list[Proxy]  # what user code has moved into it
+    ignored: list[Proxy]  # what does not block it for now: a pusher yet to push, or a block that crushes
+    pushed: Vec  # how far others have pushed it
+    pushed_in: Int  # the last first push that reached it, and how often it did
+    push_count: Int
+    is_busy: Flag  # it is being moved further up the call stack
+
+    # In a group that blocks are moving.
+    group: Int
+    velocity: Vec
+    carrier: Any  # the body of the group that it stands on
+    leader: Any  # leads to the body that names its island
+    column: Int
+    compliance: float
+    is_holding: Flag  # a block that is still for the rest of the tick
+    blame: float
+
+    def __init__(self) -> None:
+        self.start = self.carry = self.carried = self.pushed = self.velocity = ZERO
+        self.pushers = []
+        self.ignored = []
+        self.ordered_at = self.pushed_in = self.push_count = self.group = self.column = 0
+        self.is_busy = self.is_holding = False
+        self.carrier = self.leader = None
+        self.compliance = 1.0
+        self.blame = 0.0

@@ -1,0 +1,266 @@
+"""Keeps bodies and their nodes in agreement, both ways."""
+
+from weakref import WeakValueDictionary
+
+import cython
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Int, Vec
+    from ..math.tolerances import CACHE_NOISE, INF
+    from ..math.transform import (
+        inverted,
+        is_regular,
+        is_usable,
+        transform_point,
+        transform_vector,
+        with_origin,
+    )
+    from ..math.vec import add, is_zero, norm_l1, splat, sub, vec_equal
+    from ..motion.body import Body
+    from ..motion.simulation import Simulation
+    from .graph_sync import GraphSync
+    from .links import SceneProxy
+    from .panda_buffer import PANDA_BUFFER
+    from .paths import composed_transform
+    from .proxy_registry import ProxyRegistry
+    from .retention import Retention
+    from .tracked_node import TrackedNode, path_matrix
+    from .world_node import TrackedBody, WorldNode
+
+
+@cython.final
+@cython.cclass
+class BodySync:
+    """Shows user code's moves of bodies to queries at once, and to the simulation at the next commit."""
+
+    graph: GraphSync
+    simulation: Simulation
+    proxies: ProxyRegistry
+    retention: Retention
+    bodies: dict[Any, TrackedBody]  # by the key of the path
+    absent: Any  # whose nodes are out of the world, for as long as the user keeps them
+    staged: dict[TrackedBody, Any]
+    leaving: dict[TrackedBody, Any]  # out of the world at a commit, and to be stopped if still so at the step
+    serial: Int
+
+    def __init__(self, simulation: Simulation, proxies: ProxyRegistry, retention: Retention) -> None:
+        self.simulation = simulation
+        self.proxies = proxies
+        self.retention = retention
+        self.bodies = {}
+        self.absent = WeakValueDictionary()
+        self.staged = {}
+        self.leaving = {}
+        self.serial = 0
+
+    @cython.cfunc
+    def find(self, key: Any) -> Optional[TrackedBody]:
+        tracked: Optional[TrackedBody] = self.bodies.get(key)
+        if tracked is None and self.absent:
+            tracked = self.absent.pop(key, None)
+            if tracked is not None:
+                self.bodies[key] = tracked
+                self.staged[tracked] = None
+                self.retention.unpark(tracked.handle)
+        return tracked
+
+    @cython.cfunc
+    def node_of(self, tracked: TrackedBody) -> Optional[WorldNode]:
+        node: Optional[WorldNode] = self.graph.nodes_by_key.get(tracked.key)  # type: ignore[assignment]
+        return node if node is not None and node.body is tracked else None
+
+    @cython.cfunc
+    def stage(self, tracked: TrackedBody, node: Optional[WorldNode]) -> Flag:
+        """Puts a body's proxies where its node is. True if that moved them."""
+        self.staged[tracked] = None
+        tracked.is_present = False
+        parent: Optional[WorldNode] = None if node is None else node.parent  # type: ignore[assignment]
+        if node is None or parent is None or not is_usable(node.world):
+            return False
+        anchor = tracked.anchor
+        body = tracked.body
+        tracked.is_placed = (
+            parent.key != anchor.parent_key or norm_l1(sub(node.local[3], anchor.stored)) >= CACHE_NOISE
+        )
+        tracked.composed = transform_point(
+            parent.true_world(), node.local[3] if tracked.is_placed else anchor.local
+        )
+        origin = tracked.composed
+        if not tracked.is_placed:
+            origin = add(body.state.position, sub(tracked.composed, anchor.composed))
+        tracked.is_present = is_usable(with_origin(node.world, origin))
+        if not tracked.is_present:
+            node.world = with_origin(node.world, splat(INF))
+            return True
+        if vec_equal(origin, body.origin):
+            return False
+        body.place_proxies(origin)
+        body.broad_phase.invalidate_contacts()
+        return True
+
+    @cython.cfunc
+    def position_of(self, tracked: TrackedBody, may_look: Flag) -> Vec:
+        """Where its node is now. Without `may_look`, no proxy is moved to find that out."""
+        if may_look:
+            self.graph.locate(tracked.path)
+            return tracked.body.origin
+        node = self.node_of(tracked)
+        if node is not None and self.graph.is_in_place(node):
+            stored = PANDA_BUFFER.transform(path_matrix(tracked.path))[3]
+            if norm_l1(sub(stored, node.local[3])) < CACHE_NOISE:
+                return tracked.body.origin
+        if not self.graph.root.is_ancestor_of(tracked.path):
+            return tracked.body.origin
+        return composed_transform(tracked.path, self.graph.root)[3]
+
+    @cython.cfunc
+    def commit_all(self) -> None:
+        tracked: TrackedBody
+        if self.staged:
+            for tracked in list(self.staged):
+                self.commit(tracked)
+            self.staged.clear()
+
+    @cython.cfunc
+    def commit(self, tracked: TrackedBody) -> None:
+        """Takes what user code has done to a body's node into the body's state."""
+        body = tracked.body
+        state = body.state
+        node = self.node_of(tracked)
+        self.stage(tracked, node)
+        if node is None or node.parent is None or not tracked.is_present:
+            self.leaving[tracked] = None
+            if state.is_new:
+                self.stop(tracked)
+            return
+        shift = sub(body.origin, state.position)
+        if tracked.is_placed or not body.is_running or (state.is_new and not is_zero(shift)):
+            self.note_teleport(body)
+        elif is_zero(shift):
+            return
+        elif body.is_pushable:
+            state.ancestor_shift = add(state.ancestor_shift, body.broad_phase.axes.project(shift))
+        else:
+            self.proxies.note_shift(body, shift)
+        state.position = body.origin
+        body.request_pairs()
+        if tracked.is_placed:
+            tracked.anchor.parent_key = node.parent.key
+            tracked.anchor.stored = tracked.anchor.local = node.local[3]
+        tracked.anchor.composed = tracked.composed
+        self.simulation.set_running(body, True)
+
+    @cython.cfunc
+    def note_teleport(self, body: Body) -> None:
+        body.state.note_teleport()
+        body.broad_phase.invalidate_contacts()
+        proxy: SceneProxy
+        for proxy in body.proxies:  # type: ignore[assignment]
+            self.proxies.forget_move(proxy)
+
+    @cython.cfunc
+    def stop_leavers(self) -> None:
+        tracked: TrackedBody
+        if self.leaving:
+            for tracked in list(self.leaving):
+                if not tracked.is_present:
+                    self.stop(tracked)
+            self.leaving.clear()
+
+    @cython.cfunc
+    def stop(self, tracked: TrackedBody) -> None:
+        body = tracked.body
+        self.leaving.pop(tracked, None)
+        self.simulation.set_running(body, False)
+        body.state.note_teleport()
+        body.state.clear_hits()
+        body.drop_cache()
+        if self.node_of(tracked) is None and self.bodies.get(tracked.key) is tracked:
+            del self.bodies[tracked.key]
+            if not tracked.is_destroyed:
+                self.absent[tracked.key] = tracked
+                self.retention.park(tracked.path, tracked.handle)
+
+    @cython.cfunc
+    def add(self, tracked: TrackedBody, node: WorldNode) -> None:
+        self.serial += 1
+        tracked.body.serial = self.serial
+        self.bodies[tracked.key] = tracked
+        self.reassign(node, tracked)
+        self.commit(tracked)
+
+    @cython.cfunc
+    def destroy(self, tracked: TrackedBody) -> None:
+        tracked.is_destroyed = True
+        tracked.callbacks = ()
+        if self.find(tracked.key) is not tracked:
+            return
+        node = self.node_of(tracked)
+        if node is not None:
+            self.reassign(node, None)
+        tracked.is_present = False
+        self.staged.pop(tracked, None)
+        self.stop(tracked)
+
+    @cython.cfunc
+    def reassign(self, node: WorldNode, tracked: Optional[TrackedBody]) -> None:
+        """What is at and beneath the node is measured from another origin from now on."""
+        self.set_owners(node, tracked)
+        node.force_all()
+        self.graph.walk(node)
+
+    @cython.cfunc
+    def set_owners(self, node: WorldNode, tracked: Optional[TrackedBody]) -> None:
+        node.set_body(tracked)
+        child: WorldNode
+        for child in node.children:  # type: ignore[assignment]
+            self.set_owners(child, child.body)
+
+    @cython.cfunc
+    def write(self, is_synced: Flag) -> None:
+        """With `is_synced`, nothing else has changed since the last walk, so none is needed after this."""
+        moved = self.simulation.moved
+        if not moved:
+            return
+        written: list[TrackedNode] = []
+        for body in moved:
+            body.is_listed = False
+            node = self.node_of(body.owner)
+            if node is not None:
+                self.write_beneath(node, written)
+        moved.clear()
+        if written and is_synced:
+            self.graph.absorb(written)
+
+    @cython.cfunc
+    def write_beneath(self, node: WorldNode, written: list[TrackedNode]) -> None:
+        """A body beneath another keeps its own place, so its node must be written too."""
+        if node.body is not None and node.body.body.is_running and self.write_node(node, node.body):
+            written.append(node)
+        child: WorldNode
+        for child in node.children:  # type: ignore[assignment]
+            if child.colliders > 0 and (child.body is not None or child.children):
+                self.write_beneath(child, written)
+
+    @cython.cfunc
+    def write_node(self, node: WorldNode, tracked: TrackedBody) -> Flag:
+        anchor = tracked.anchor
+        parent: WorldNode = node.parent  # type: ignore[assignment]
+        if parent.parent is None:
+            anchor.local = anchor.composed = tracked.body.state.position
+        else:
+            above = parent.true_world()
+            if is_regular(above):
+                anchor.local = transform_vector(inverted(above), sub(tracked.body.state.position, above[3]))
+            anchor.composed = transform_point(above, anchor.local)
+        PANDA_BUFFER.hold(anchor.local)
+        if vec_equal(PANDA_BUFFER.held(), anchor.stored):
+            return False
+        node.path.set_pos(PANDA_BUFFER.vector)
+        # Read only after that call: GCC 12 optimises away a rounding to float32 and straight back.
+        anchor.stored = PANDA_BUFFER.held()
+        self.proxies.history.save_node(node, True)
+        node.local = with_origin(node.local, anchor.stored)
+        return True

@@ -1,0 +1,38 @@
+"""Transforms read straight from the scene graph, and composed in float64, unlike Panda3D's."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Any
+
+    from ..aliases import Int, Transform
+    from ..math.transform import IDENTITY, compose, inverted
+    from .panda_buffer import PANDA_BUFFER
+    from .tracked_node import HAS_EFFECTS, has_moving_effect, node_fancy_bits, path_matrix
+
+
+@cython.cfunc
+def composed_transform(path: Any, root: Any) -> Transform:
+    """A path's transform under an ancestor or, with None, its net transform."""
+    transform = IDENTITY
+    levels: Int = path.get_num_nodes() - (0 if root is None else root.get_num_nodes())
+    for level in range(levels):
+        if level > 0:
+            path = path.get_parent()
+        node = path.node()
+        fancy: Int = node_fancy_bits(node)
+        if fancy & HAS_EFFECTS and has_moving_effect(node):
+            matrix = path.get_net_transform().get_mat() if root is None else path.get_mat(root)
+            return compose(PANDA_BUFFER.transform(matrix), transform)
+        transform = compose(PANDA_BUFFER.transform(path_matrix(path)), transform)
+    return transform
+
+
+@cython.cfunc
+def transform_within(path: Any, root: Any) -> Transform:
+    """A path's transform in a root's space. A path in another graph is taken to be in that space already."""
+    if root is not None and root.is_ancestor_of(path):
+        return composed_transform(path, root)
+    if root is not None and root.is_same_graph(path):
+        return compose(inverted(composed_transform(root, None)), composed_transform(path, None))
+    return composed_transform(path, None)

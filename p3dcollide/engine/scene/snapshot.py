@@ -1,0 +1,234 @@
+"""Saving a world, and putting it back."""
+
+import cython
+from panda3d.core import CharacterJointEffect
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Int, Vec
+    from ..collision.journal import Journal, UndoLog
+    from ..collision.pair import ContactPair, find_pair
+    from ..collision.pair_cache import PairCache
+    from ..collision.proxy import Proxy
+    from ..math.vec import vec_equal
+    from ..motion.body import BodyEvent, body_of
+    from .body_sync import BodySync
+    from .graph_sync import GraphSync
+    from .history import SavedNode, SavedProxy
+    from .links import SceneProxy
+    from .proxy_registry import ProxyRegistry
+    from .registry import Registry
+    from .tracked_node import TrackedNode, path_parent
+    from .world_node import NodeAnchor, TrackedBody
+
+
+JOINT_EFFECT = CharacterJointEffect.get_class_type()
+
+
+@cython.final
+@cython.cclass
+class SavedBody:
+    """A body as it was at a snapshot."""
+
+    tracked: TrackedBody
+    values: Any
+    anchor: NodeAnchor
+    origin: Vec
+    is_running: Flag
+
+    def __init__(self, tracked: TrackedBody) -> None:
+        self.tracked = tracked
+        self.values = tracked.body.save()
+        self.anchor = NodeAnchor()
+        self.anchor.copy_from(tracked.anchor)
+        self.origin = tracked.body.origin
+        self.is_running = tracked.body.is_running
+
+
+@cython.final
+@cython.nonecheck(True)
+@cython.cclass
+class Snapshot:
+    """Everything that a world's later steps depend on. `CollisionWorld.snapshot` makes one."""
+
+    _journal: Journal
+    _log: UndoLog  # fills with old nodes, proxies and pairs as those change
+    _bodies: list[SavedBody]
+    _body_serial: Int
+    _gravity: float
+    # Work that the next step, or the rest of this one, has yet to do.
+    _starts: dict[Any, Any]
+    _unpaired: list[Proxy]
+    _pending: list[ContactPair]
+    _events: list[BodyEvent]
+
+    def __init__(self) -> None:
+        raise TypeError("a Snapshot cannot be made directly; call world.snapshot()")
+
+    def __copy__(self) -> "Snapshot":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Snapshot":
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        raise TypeError("a Snapshot exists in memory only, and cannot be pickled")
+
+
+@cython.cfunc
+def take_snapshot(registry: Registry, unsent: list[ContactPair]) -> Snapshot:
+    """The graph must be in sync. `unsent` are the pairs whose events are being sent."""
+    proxies = registry.proxies
+    pair_cache = proxies.pair_cache
+    simulation = registry.bodies.simulation
+    registry.history.capture(registry.graph)
+    snapshot: Snapshot = Snapshot.__new__(Snapshot)
+    snapshot._journal = pair_cache.journal
+    snapshot._log = pair_cache.journal.open()
+    proxy: SceneProxy
+    for proxy in proxies.touched:  # type: ignore[assignment]
+        if proxy.is_registered:
+            registry.history.save_proxy(proxy)
+    snapshot._bodies = [SavedBody(tracked) for tracked in registry.bodies.bodies.values()]
+    if registry.bodies.absent:
+        snapshot._bodies.extend([SavedBody(tracked) for tracked in registry.bodies.absent.values()])
+    snapshot._body_serial = registry.bodies.serial
+    snapshot._gravity = simulation.context.gravity
+    snapshot._starts = proxies.starts.copy()
+    snapshot._unpaired = proxies.broad_phase.unpaired[:]
+    snapshot._pending = []
+    pair: ContactPair
+    for pair in dict.fromkeys(pair_cache.severed + pair_cache.pending + unsent):
+        snapshot._pending.append(pair.copy())
+    snapshot._events = simulation.events[:]
+    return snapshot
+
+
+@cython.cfunc
+def restore_snapshot(registry: Registry, snapshot: Snapshot) -> None:
+    """The graph must be in sync, so that the log has all that has changed."""
+    nodes: list[SavedNode] = []
+    proxies: list[SavedProxy] = []
+    pairs: list[ContactPair] = []
+    for entry in snapshot._log.entries:
+        if isinstance(entry, SavedNode):
+            nodes.append(entry)
+        elif isinstance(entry, SavedProxy):
+            proxies.append(entry)
+        else:
+            pairs.append(entry)
+    pair_cache = registry.proxies.pair_cache
+    for pair in pair_cache.changed_since(snapshot._log.epoch):
+        pair_cache.discard(pair)
+        pair.a_entered = pair.b_entered = False
+    restore_bodies(registry.bodies, snapshot)
+    restore_nodes(registry.graph, nodes)
+    for saved in proxies:
+        if saved.proxy.link.record is saved.record and saved.record.settings is not saved.settings:
+            saved.record.revert(saved.settings)
+    registry.graph.sync()
+    restore_proxies(registry.proxies, snapshot, proxies)
+    for pair in pairs:
+        pair_cache.insert(pair.copy())
+    restore_pending(pair_cache, snapshot)
+    simulation = registry.bodies.simulation
+    simulation.context.gravity = snapshot._gravity
+    simulation.events[:] = snapshot._events
+    simulation.broad_phase.invalidate_contacts()
+
+
+@cython.cfunc
+def restore_bodies(bodies: BodySync, snapshot: Snapshot) -> None:
+    tracked: TrackedBody
+    for saved in snapshot._bodies:
+        tracked = saved.tracked
+        if tracked.is_destroyed or bodies.find(tracked.key) is not tracked:
+            continue
+        bodies.simulation.set_running(tracked.body, saved.is_running)
+        tracked.body.load(saved.values)
+        tracked.anchor.copy_from(saved.anchor)
+        if not vec_equal(saved.origin, tracked.body.origin):
+            tracked.body.place_proxies(saved.origin)
+        bodies.staged[tracked] = None
+    if bodies.serial != snapshot._body_serial:
+        for tracked in bodies.bodies.values():
+            if tracked.body.serial > snapshot._body_serial:
+                tracked.body.state.note_teleport()  # its floor may be gone from under it
+
+
+def saved_depth_of(saved: SavedNode) -> int:
+    return saved.depth
+
+
+@cython.cfunc
+def restore_nodes(graph: GraphSync, nodes: list[SavedNode]) -> None:
+    nodes.sort(key=saved_depth_of)
+    for saved in nodes:
+        path = saved.path
+        tracked: Optional[TrackedNode] = graph.nodes_by_key.get(saved.key)
+        if tracked is None:
+            if path.has_parent() and path_parent(path) != saved.parent_path:
+                continue  # it has a place in another scene
+        elif tracked.parent is not None and tracked.parent.path != saved.parent_path:
+            if not graph.root.is_ancestor_of(saved.parent_path) or path.is_ancestor_of(saved.parent_path):
+                continue
+            path.reparent_to(saved.parent_path)
+        elif tracked.is_polled and tracked.node.has_effect(JOINT_EFFECT):
+            continue  # its animation sets it
+        path.set_transform(saved.transform_state)
+        if tracked is not None:
+            tracked.force()
+
+
+@cython.cfunc
+def restore_proxies(registry: ProxyRegistry, snapshot: Snapshot, saved_proxies: list[SavedProxy]) -> None:
+    for proxy in arrived_since(registry, snapshot):
+        registry.touch(proxy)
+        registry.begin_anew(proxy)
+    for saved in saved_proxies:
+        proxy = saved.proxy
+        if not proxy.is_registered:
+            registry.register(proxy)  # until the next step, which sends its exits if it is still gone
+        registry.touch(proxy)
+        saved.load()
+        if proxy.is_numbered:
+            registry.unnumbered.pop(proxy, None)
+        else:
+            registry.unnumbered[proxy] = None
+        if proxy.settings is not saved.settings:
+            registry.read_record(proxy)
+    for saved in saved_proxies:
+        body = body_of(saved.proxy)
+        if body is not None:
+            body.list_parts()
+    registry.starts = snapshot._starts.copy()
+    for waiting in registry.broad_phase.unpaired:
+        waiting.needs_pairs = False
+    registry.broad_phase.unpaired.clear()
+    for waiting in snapshot._unpaired:
+        registry.broad_phase.request_pairs(waiting)
+
+
+@cython.cfunc
+def arrived_since(registry: ProxyRegistry, snapshot: Snapshot) -> list[SceneProxy]:
+    found: list[SceneProxy] = []
+    proxy: SceneProxy
+    for proxy in reversed(registry.by_key.values()):
+        if proxy.arrived_at < snapshot._log.epoch:
+            break
+        found.append(proxy)
+    found.reverse()
+    return found
+
+
+@cython.cfunc
+def restore_pending(pair_cache: PairCache, snapshot: Snapshot) -> None:
+    pair_cache.pending.clear()
+    pair_cache.severed.clear()
+    for saved in snapshot._pending:
+        pair = saved.copy() if saved.is_over else find_pair(saved.a, saved.b)
+        if pair is not None:
+            pair_cache.pending.append(pair)
+            if pair.is_severed:
+                pair_cache.severed.append(pair)

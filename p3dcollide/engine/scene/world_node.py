@@ -1,0 +1,105 @@
+"""A world's tracked nodes, and what ties a body to its node."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Flag, Int, Transform, Vec
+    from ..math.transform import is_usable, translated, with_origin
+    from ..math.vec import ZERO, neg
+    from ..motion.body import Body
+    from .links import SceneProxy
+    from .tracked_node import TrackedNode
+
+
+@cython.final
+@cython.cclass
+class NodeAnchor:
+    """Where a body's node was when the two last agreed. It is part of the body's state."""
+
+    parent_key: Any
+    stored: Vec  # the node's position, in float32
+    local: Vec  # the same, in float64
+    composed: Vec  # what that came to in the world
+
+    def __init__(self) -> None:
+        self.parent_key = None
+        self.stored = self.local = self.composed = ZERO
+
+    @cython.cfunc
+    def copy_from(self, other: "NodeAnchor") -> None:
+        self.parent_key = other.parent_key
+        self.stored = other.stored
+        self.local = other.local
+        self.composed = other.composed
+
+
+@cython.final
+@cython.cclass
+class TrackedBody:
+    """A body, with its node and its Python object."""
+
+    body: Body
+    handle: Any
+    path: Any  # a copy, which stays valid when the user's is removed
+    key: Any
+    callbacks: Any
+    anchor: NodeAnchor
+    is_destroyed: Flag
+    # What the last look at its node showed. The body's state takes that in at the next commit.
+    is_present: Flag
+    is_placed: Flag  # user code has set the node's position or parent
+    composed: Vec
+    __weakref__: object
+
+    def __init__(self, body: Body, handle: Any, path: Any) -> None:
+        self.body = body
+        self.handle = handle
+        self.path = path
+        self.key = path.get_key()
+        self.callbacks = ()
+        self.anchor = NodeAnchor()
+        self.is_destroyed = self.is_present = self.is_placed = False
+        self.composed = ZERO
+        body.owner = self
+
+
+@cython.final
+@cython.cclass
+class WorldNode(TrackedNode):
+    """A tracked node with its collider and body. Beneath a body, `world` is measured from that."""
+
+    proxy: Optional[SceneProxy]
+    body: Optional[TrackedBody]  # the one that moves this very node
+    owner: Optional[Body]  # the nearest at or above it
+    is_warned: Flag
+    captured: Any  # its TransformState at the last snapshot
+    saved_at: Int
+
+    def __init__(self, parent: Optional[TrackedNode], path: Any, node: Any) -> None:
+        TrackedNode.__init__(self, parent, path, node)
+        self.proxy = self.body = self.owner = self.captured = None
+        self.is_warned = False
+        self.saved_at = 0
+
+    @cython.cfunc
+    def compose_world(self, root: Any) -> Transform:
+        world = TrackedNode.compose_world(self, root)
+        if self.owner is None or not is_usable(world):
+            return world
+        if self.body is not None:
+            return with_origin(world, ZERO)
+        return translated(world, neg(self.owner.origin)) if self.is_polled else world
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def true_world(self) -> Transform:
+        return self.world if self.owner is None else translated(self.world, self.owner.origin)
+
+    @cython.cfunc
+    def set_body(self, body: Optional[TrackedBody]) -> None:
+        parent: Optional[WorldNode] = self.parent  # type: ignore[assignment]
+        self.body = body
+        self.owner = body.body if body is not None else None if parent is None else parent.owner
