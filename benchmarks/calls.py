@@ -164,7 +164,7 @@ def walking(landscape: Landscape) -> Trial:
         capsule = p3.CapsuleCollider(0.3, 0.9, center=(0, 0, 0.45), parent=crowd, layer=2, mask=1)
         capsule.set_pos(spot)
         walkers.append(p3.CharacterController(landscape.world, capsule))
-    trial = stepping(landscape, lambda swing: [walker.walk((swing, 0, 0)) for walker in walkers])
+    trial = stepping(landscape, lambda swing: [walker.walk((swing, 0, 0)) for walker in walkers])  # type: ignore[func-returns-value]
     trial.count = len(walkers)
     return trial.closing(crowd.remove_node)
 

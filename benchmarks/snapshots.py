@@ -16,7 +16,7 @@ SPEED = 3.0
 
 
 def tiles(count: int) -> Array:
-    return grid(count, 2.0) - (0, 0, 0.5)
+    return grid(count, 2.0) - np.array([0, 0, 0.5])
 
 
 def starts(count: int) -> Array:

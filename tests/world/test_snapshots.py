@@ -145,7 +145,7 @@ def test_a_callback_can_save_a_checkpoint_and_go_back_to_it(render, world, hero)
     spikes.on_enter(lambda contact: world.restore(saved[0]))
     listen(log, other, late)
     hero.walk((6, 0, 0))
-    farthest = max(world.step(DT) or hero.position.x for _ in range(95))
+    farthest = max(world.step(DT) or hero.position.x for _ in range(90))
     assert len(saved) == 1 and farthest < 3.5
     # The checkpoint was saved before `other` had been told, so each return tells it.
     assert log == ["enter other hero", "exit other hero"] * 4

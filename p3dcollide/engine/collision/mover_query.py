@@ -167,6 +167,7 @@ class MoverQuery:
         self.hit.value = INF
         # Closing by less than this is what the solver lets pass as rounding.
         graze = 2.0 * SINGLE_NOISE * max(length(motion), spread)
+        tie = time_tie(mover, motion)
         for part in mover.parts:
             aabb = aabb_expanded(part.aabb, mover.rest + spread)
             if not self.candidates.beside(part, aabb_union(aabb, aabb_translated(aabb, motion))):
@@ -176,7 +177,7 @@ class MoverQuery:
                 for proxy in self.candidates.in_order(1.0):
                     self.sweep_proxy(mover, part, proxy, motion, graze, filter)
             else:
-                while self.candidates.next(min(self.hit.value + time_tie(mover, motion), 1.0)):
+                while self.candidates.next(min(self.hit.value + tie, 1.0)):
                     self.sweep_proxy(mover, part, self.candidates.proxy, motion, graze, filter)
         return self.hit.value
 

@@ -22,6 +22,7 @@ def one_way_blocks(proxy: Proxy, normal: Vec, has_entered: Flag) -> Flag:
 
 
 @cython.cfunc
+@cython.inline
 def passes_through(
     mover: Mover, part: Proxy, proxy: Proxy, piece: ConvexPiece, is_one_way: Flag, gap: float, normal: Vec
 ) -> Flag:
