@@ -16,11 +16,11 @@ SPEED = 3.0
 
 
 def tiles(count: int) -> Array:
-    return grid(count, 2.0) - np.array([0, 0, 0.5])
+    return np.subtract(grid(count, 2.0), (0, 0, 0.5))
 
 
 def starts(count: int) -> Array:
-    return grid(count, 4.8) + np.array([0, 0, CAPSULE_HEIGHT / 2 + 0.002])
+    return np.add(grid(count, 4.8), (0, 0, CAPSULE_HEIGHT / 2 + 0.002))
 
 
 def ours(colliders: int, count: int, restores: bool) -> Trial:

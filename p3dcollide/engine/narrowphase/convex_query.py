@@ -79,9 +79,9 @@ class ConvexQuery:
         reach = cutoff + radii + self.tolerance
         core = self.face_gap(a, b, base, reach)
         if core == -INF:
-            core, normal = gjk(self.simplex, a, b, base, reach, self.tolerance)
+            core = gjk(self.simplex, a, b, base, reach, self.tolerance)
             if core >= 0.0:
-                self.normal = normal
+                self.normal = self.simplex.direction
         if core < 0.0:
             core = self.core_depth(a, b, base) if deep else 0.0
         self.point = mul_add(add(b.origin, self.simplex.witness), self.normal, b.radius)

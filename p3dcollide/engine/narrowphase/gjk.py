@@ -14,8 +14,8 @@ if not cython.compiled:
 @cython.exceptval(check=False)
 def gjk(
     simplex: Simplex, a: ConvexPiece, b: ConvexPiece, base: Vec, reach: float, tolerance: float
-) -> tuple[float, Vec]:
-    """The distance between the cores, or -1 where they meet, and the direction from `b` to `a`.
+) -> float:
+    """The distance between the cores, or -1 where they meet. It sets `simplex.direction`.
 
     `base` is the origin of `a`, seen from that of `b`. Past `reach` the distance is only a lower bound.
     """
@@ -30,7 +30,8 @@ def gjk(
         point = sub(add(base, a.support(neg(direction))), source)
         height = dot(direction, point)
         if height > reach:
-            return height, direction
+            simplex.direction = direction
+            return height
         # Later directions are truer, so they win a near tie.
         if height >= lower - tolerance:
             best_direction = direction
@@ -40,11 +41,12 @@ def gjk(
         nearest = simplex.extend(point, source)
         distance = length(nearest)
         if distance <= 0.5 * tolerance:
-            return -1.0, direction
+            return -1.0
         if distance >= upper:
             stalls += 1
         upper = min(upper, distance)
         direction = scaled(nearest, 1.0 / distance)
     if lower <= 0.0:
-        return -1.0, direction
-    return upper, best_direction
+        return -1.0
+    simplex.direction = best_direction
+    return upper

@@ -85,11 +85,12 @@ class Simplex:
     source_b: Vec
     source_c: Vec
     witness: Vec
+    direction: Vec  # from the second piece to the first, once GJK has found them apart
 
     def __init__(self) -> None:
         self.count = 0
         self.a = self.b = self.c = ZERO
-        self.source_a = self.source_b = self.source_c = self.witness = ZERO
+        self.source_a = self.source_b = self.source_c = self.witness = self.direction = ZERO
 
     @cython.cfunc
     @cython.exceptval(check=False)
