@@ -49,6 +49,7 @@ class MovingBlock(engine.BlockBase):
         self._change(turn=turn, rays=rays, ray_distance=ray_distance, when_blocked=when_blocked)
         waypoints = None if path is None else self._check_path(path)
         self._begin()
+        self._suit_size()
         self._follow(waypoints)
 
     def _change(self, **changes: Any) -> None:

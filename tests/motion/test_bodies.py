@@ -153,8 +153,8 @@ def test_unfit_nodes_are_refused(stage, make):
     [
         (CharacterController, "max_slope", [-1, 91, nan, "steep"]),
         (CharacterController, "step_height", [-1, inf]),
-        (CharacterController, "snap", [-1, None]),
-        (CharacterController, "skin", [0, -1, None]),
+        (CharacterController, "snap", [-1, "far"]),
+        (CharacterController, "skin", [0, -1, "thin"]),
         (PushableBody, "gravity_scale", [nan, "1"]),
         (MovingBlock, "velocity", [(1, 0), (nan, 0, 0), 3]),
         (MovingBlock, "turn", ["ray", None]),

@@ -138,7 +138,7 @@ def test_step_height_is_the_limit(stage, shape, rate, rise, climbs):
 def test_wide_round_foot_does_not_roll_over_a_high_step(stage):
     stage.floor()
     stage.box((3, 9), (0, 0.4))
-    ball = stage.character((0, 0, 0), 2.0)
+    ball = stage.character((0, 0, 0), 2.0, step_height=0.3, skin=SKIN)
     ball.walk(stage.out((2, 0, 0)))
     stage.step(120)
     assert stage.at(ball) == approx((1.8, 0, 0), abs=2 * SKIN)
@@ -273,7 +273,7 @@ def test_runs_off_a_cliff_without_being_pulled_down(stage, shape):
 def test_snap_distance(stage, drop, snaps):
     stage.floor()
     stage.box((-5, 1), (0, drop))
-    hero = stage.character((0, 0, drop), "box")
+    hero = stage.character((0, 0, drop), "box", snap=0.2)
     hero.walk(stage.out((4, 0, 0)))
     assert all([hero.is_on_floor for _ in stage.ticks(60)]) == snaps  # noqa: C419
 

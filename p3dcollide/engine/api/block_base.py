@@ -8,6 +8,7 @@ if not cython.compiled:
     from ..aliases import Flag, Int
     from ..math.buffers import VecArray
     from ..motion.blocks.block import Block, BlockSettings
+    from ..motion.defaults import DEFAULT_SKIN, bulk_factor
     from .arguments import read_rows
     from .body_base import BodyBase, engine_of
 
@@ -23,6 +24,12 @@ class BlockBase(BodyBase):
         engine = engine_of(world)
         self._block = Block(engine.broad_phase)
         BodyBase.__init__(self, engine, node, self._block)
+
+    def _suit_size(self) -> None:
+        skin = DEFAULT_SKIN * bulk_factor(self._block)
+        if skin != self._block.skin:
+            with self._world.lock:
+                self._block.resize_skin(skin)
 
     def _rules(self) -> tuple[bool, int, float, int]:
         rules = self._block.rules

@@ -12,11 +12,12 @@ if not cython.compiled:
     from math import sqrt
     from typing import TYPE_CHECKING, Any, Optional
 
-    from ..aliases import Transform
-    from ..math.tolerances import ANGLE_SLACK, DEFAULT_SKIN
+    from ..aliases import Flag, Transform
+    from ..math.tolerances import ANGLE_SLACK
     from ..math.transform import compose
     from ..math.vec import dot, is_zero, mul_add, reject
     from ..motion.character.kinds import Character, Crate
+    from ..motion.defaults import DEFAULT_SKIN, DEFAULT_SNAP, DEFAULT_STEP_HEIGHT, bulk_factor, height_factor
     from ..scene.links import link_of
     from ..scene.panda_buffer import as_vector
     from ..scene.paths import transform_within
@@ -32,6 +33,16 @@ if not cython.compiled and TYPE_CHECKING:
 @cython.cclass
 class PushableBase(BodyBase):
     """What characters and crates offer alike."""
+
+    @cython.final
+    @cython.cfunc
+    def _resize_skin(self, skin: float) -> None:
+        body = self._body
+        if skin != body.skin:
+            with self._world.lock:
+                body.resize_skin(skin)
+                body.state.note_teleport()
+                self._world.simulation.character_solver.find_floor_early(body)
 
     @property
     def gravity_scale(self) -> float:
@@ -105,6 +116,9 @@ class CrateBase(PushableBase):
         engine = engine_of(world)
         PushableBase.__init__(self, engine, node, Crate(engine.broad_phase, DEFAULT_SKIN))
 
+    def _suit_size(self) -> None:
+        self._resize_skin(DEFAULT_SKIN * bulk_factor(self._body))
+
 
 @cython.nonecheck(True)
 @cython.cclass
@@ -113,9 +127,18 @@ class CharacterBase(PushableBase):
 
     def __init__(self, world: Any, node: Any, skin: Any) -> None:
         engine = engine_of(world)
-        PushableBase.__init__(
-            self, engine, node, Character(engine.broad_phase, read_number(skin, "skin", 1e-9))
-        )
+        thickness = DEFAULT_SKIN if skin is None else read_number(skin, "skin", 1e-9)
+        PushableBase.__init__(self, engine, node, Character(engine.broad_phase, thickness))
+
+    def _suit_size(self, step_height: Flag, snap: Flag, skin: Flag) -> None:
+        """Sets the options that were left out."""
+        factor = height_factor(self._body)
+        settings = self._body.edit_settings()
+        if snap:
+            settings.least_snap = DEFAULT_SNAP * factor
+        self.step_height = DEFAULT_STEP_HEIGHT * factor if step_height else settings.step_height
+        if skin:
+            self._resize_skin(DEFAULT_SKIN * factor)
 
     @property
     def max_slope(self) -> float:
@@ -135,7 +158,11 @@ class CharacterBase(PushableBase):
     @step_height.setter
     def step_height(self, value: builtins.float) -> None:
         height = read_number(value, "step_height", 0.0)
-        self._body.edit_settings().step_height = height
+        settings = self._body.edit_settings()
+        settings.step_height = height
+        if settings.least_snap >= 0.0:
+            settings.snap = max(settings.least_snap, height)
+            settings.keeps_to_floor = True
 
     @property
     def snap(self) -> float:
@@ -147,6 +174,7 @@ class CharacterBase(PushableBase):
         snap = read_number(value, "snap", 0.0)
         settings = self._body.edit_settings()
         settings.snap = snap
+        settings.least_snap = -1.0
         settings.keeps_to_floor = snap > 0.0
 
     def walk(self, velocity: Vector) -> None:

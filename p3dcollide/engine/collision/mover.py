@@ -162,13 +162,18 @@ class Mover:
         self.proxies = []
         self.parts = []
         self.origin = self.motion = ZERO
-        self.skin = skin
-        self.rest = SKIN_REST * skin
-        self.slack = SKIN_SLACK * skin
+        self.set_skin(skin)
         self.is_pushable = False
         self.one_way = OneWayState()
         self.trail = Trail()
         self.cache = ContactCache()
+
+    @cython.final
+    @cython.cfunc
+    def set_skin(self, skin: float) -> None:
+        self.skin = skin
+        self.rest = SKIN_REST * skin
+        self.slack = SKIN_SLACK * skin
 
     @cython.final
     @cython.cfunc

@@ -78,7 +78,7 @@ class MoverQuery:
             self.apply_one_way(mover)
         if cache.count > 1:
             self.hide_seams(mover)
-        if is_repeatable and not cache.passing:
+        if is_repeatable and not cache.passing and not cache.has_skipped:
             cache.found_at = self.broad_phase.revision
 
     @cython.cfunc

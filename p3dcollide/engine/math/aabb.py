@@ -49,6 +49,15 @@ def aabb_area(aabb: Aabb) -> float:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
+def aabb_size(aabb: Aabb) -> float:
+    """Its longest side."""
+    sides = sub(aabb[1], aabb[0])
+    return max(sides[0], sides[1], sides[2])
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
 def aabb_union(a: Aabb, b: Aabb) -> Aabb:
     return vec_min(a[0], b[0]), vec_max(a[1], b[1])
 

@@ -56,7 +56,6 @@ PUSH_DEPTH = cython.declare(Int, 100)
 # How often one push may reach the same body. In a jammed heap the ways to it double with each row.
 PUSH_REPEATS = cython.declare(Int, 8)
 
-DEFAULT_SKIN = cython.declare(cython.double, 0.005)
 # Fractions of a body's skin. It stops half a skin from things, so that rounding never makes it
 # overlap them or lose them; a surface within SKIN_SLACK of another's plane is flush with it.
 SKIN_REST = cython.declare(cython.double, 0.5)
@@ -71,3 +70,12 @@ CLIMB_EASE = cython.declare(cython.double, 1e4)
 RIDER_EASE = cython.declare(cython.double, 100.0)
 # A constraint whose new part is under this fraction of it repeats the others.
 DEPENDENT = cython.declare(cython.double, 1e-11)
+
+# A collider that user code moves this many times its own size at once, or a second, is being put somewhere.
+PUT_SIZES = cython.declare(cython.double, 6.0)
+PUT_SIZES_A_SECOND = cython.declare(cython.double, 360.0)
+# One under this fraction of a body's size is a shot if it covers this many of its own sizes a second.
+SHOT_SIZE = cython.declare(cython.double, 0.25)
+SHOT_SIZES_A_SECOND = cython.declare(cython.double, 30.0)
+# Up to this fraction of a body's thickness, the shortest way out of an overlap is the way that it came in.
+SHALLOW_OVERLAP = cython.declare(cython.double, 0.25)

@@ -10,10 +10,11 @@ if not cython.compiled:
     from ..collision.contact import ContactPoint
     from ..collision.mover import ContactCache, Mover
     from ..collision.proxy import NO_PROXY, Proxy, serial_of
-    from ..math.aabb import aabb_center, aabb_union, empty_aabb
+    from ..math.aabb import aabb_center, aabb_size, aabb_union, empty_aabb
     from ..math.tolerances import FARTHEST, INF
-    from ..math.vec import add, clamp_to_range, dot, mul_add, norm_l1, reject, sub, vec_equal
-    from .body_state import BodyScratch, BodySettings, BodyState
+    from ..math.vec import add, clamp_to_range, dot, is_zero, mul_add, neg, norm_l1, reject, sub, vec_equal
+    from .body_state import BodyScratch, BodySettings, BodyState, StepContext
+    from .part_geometry import scaled_copies
 
 
 @cython.cclass
@@ -21,6 +22,7 @@ class Body(Mover):
     """A mover that the world moves: its settings, its state, a mover's cache, and scratch."""
 
     broad_phase: BroadPhase
+    context: StepContext
     owner: Any  # whatever the scene layer keeps with it
     serial: Int
     settings: BodySettings
@@ -33,6 +35,7 @@ class Body(Mover):
     def __init__(self, broad_phase: BroadPhase, skin: float) -> None:
         Mover.__init__(self, skin)
         self.broad_phase = broad_phase
+        self.context = StepContext()
         self.owner = None
         self.serial = 0
         self.settings = BodySettings(broad_phase.axes.up)
@@ -51,8 +54,11 @@ class Body(Mover):
 
     @cython.cfunc
     def load(self, saved: Any) -> None:
+        scale = self.state.scale
         self.settings = saved[0]
         self.state.copy_from(saved[1])
+        if scale != 1.0 or self.state.scale != 1.0:
+            self.list_parts()
         self.cache.clear()
 
     @cython.cfunc
@@ -77,7 +83,24 @@ class Body(Mover):
         ]
         if len(self.parts) > 1:
             self.parts.sort(key=serial_of)
+        if self.state.scale != 1.0 and self.parts:
+            self.parts = scaled_copies(self.parts, self.state.scale, self.settings.up, self.broad_phase.axes)
         self.cache.invalidate()
+
+    @cython.final
+    @cython.cfunc
+    def set_scale(self, scale: float) -> None:
+        self.state.scale = scale
+        self.list_parts()
+
+    @cython.final
+    @cython.cfunc
+    def resize_skin(self, skin: float) -> None:
+        self.set_skin(skin)
+        for proxy in self.proxies:
+            proxy.skin = self.reach()
+        self.place_proxies(self.origin)
+        self.broad_phase.invalidate_contacts()
 
     @cython.final
     @cython.cfunc
@@ -92,6 +115,10 @@ class Body(Mover):
             proxy.has_moved = True
             if proxy.leaf >= 0:
                 self.broad_phase.update(proxy)
+        if self.state.scale != 1.0:
+            for proxy in self.parts:
+                proxy.set_base(origin, self.broad_phase.axes)
+            self.broad_phase.invalidate_contacts()  # it collides as less than its neighbours see
 
     @cython.final
     @cython.cfunc
@@ -156,9 +183,18 @@ class Body(Mover):
     @cython.final
     @cython.cfunc
     def foot(self) -> Vec:
-        """The point by which a turning floor carries it."""
-        height = dot(self.state.position, self.settings.up) + self.state.floor_offset
-        return mul_add(self.horizontal(aabb_center(self.aabb())), self.settings.up, height)
+        """The point of its floor's plane beneath its centre, by which a turning floor carries it."""
+        up = self.settings.up
+        state = self.state
+        center = aabb_center(self.aabb())
+        normal = state.floor_normal if dot(state.floor_normal, up) > 0.1 else up
+        height = dot(sub(center, add(state.position, state.floor_point)), normal)
+        return center if is_zero(up) else mul_add(center, up, -height / dot(normal, up))
+
+    @cython.final
+    @cython.cfunc
+    def size(self) -> float:
+        return aabb_size(self.aabb()) if self.parts else 0.0
 
 
 @cython.cfunc
@@ -167,6 +203,11 @@ def farthest_along(parts: list[Proxy], direction: Vec) -> float:
     for part in parts:
         most = max(most, part.piece.support_distance(direction))
     return most
+
+
+@cython.cfunc
+def width_of(body: Body, direction: Vec) -> float:
+    return farthest_along(body.parts, direction) + farthest_along(body.parts, neg(direction))
 
 
 @cython.cfunc

@@ -7,9 +7,10 @@ if not cython.compiled:
     from ..collision.filter import MoverFilter
     from ..collision.mover import Mover
     from ..collision.proxy import NO_PROXY, Proxy
-    from ..math.tolerances import INF, SKIN_NOISE
-    from ..math.vec import dot, norm_l1, sub
+    from ..math.tolerances import SKIN_NOISE
+    from ..math.vec import ZERO, add, dot, norm_l1, sub
     from .body import Body, pushable_of
+    from .user_moves import is_shot
 
 
 @cython.final
@@ -20,13 +21,15 @@ class BodyFilter(MoverFilter):
     only: Proxy  # if given, nothing else blocks
     is_carried: Flag  # so is all that user code moved, and whatever was carried alike; those do not block
     skips_overlaps: Flag  # a sweep goes through what it begins in
-    floor_height: float  # in a trial, of the floor that it started from
+    # In a trial, a point and the normal of the floor that it started from; the normal is zero if none.
+    floor_point: Vec
+    floor_normal: Vec
 
     def __init__(self) -> None:
         MoverFilter.__init__(self)
         self.only = NO_PROXY
         self.is_carried = self.skips_overlaps = False
-        self.floor_height = -INF
+        self.floor_point = self.floor_normal = ZERO
 
     @cython.cfunc
     def blocks(self, mover: Mover, part: Proxy, proxy: Proxy) -> Flag:
@@ -40,6 +43,8 @@ class BodyFilter(MoverFilter):
         other = pushable_of(proxy)
         if other is None:
             return not (self.is_carried and proxy.is_displaced)
+        if body.is_pushable and (body.state.is_crowded or other.state.is_crowded):
+            return False
         if (
             self.is_carried
             and norm_l1(sub(other.scratch.carried, body.scratch.carried)) <= SKIN_NOISE * body.skin
@@ -52,14 +57,19 @@ class BodyFilter(MoverFilter):
     def skips(self, mover: Mover, proxy: Proxy, normal: Vec, first_gap: float) -> Flag:
         if self.skips_overlaps and first_gap < -SKIN_NOISE * mover.skin:
             return True
-        # Once its crusher has gone past its middle it stays put, rather than pop out behind.
         body: Body = mover  # type: ignore[assignment]
+        if proxy.is_displaced and body.is_pushable and is_shot(body, proxy):
+            return True
+        # Once its crusher has gone past its middle it stays put, rather than pop out behind.
         return proxy is body.state.crusher and dot(normal, body.state.crush_normal) < -0.5
 
     @cython.cfunc
     def is_repeatable(self, mover: Mover) -> Flag:
         body: Body = mover  # type: ignore[assignment]
-        return self.sees_all(body) and not self.is_carried and body.state.crusher is NO_PROXY
+        state = body.state
+        return (
+            self.sees_all(body) and not self.is_carried and state.crusher is NO_PROXY and state.scale == 1.0
+        )
 
     @cython.cfunc
     @cython.inline
@@ -68,10 +78,12 @@ class BodyFilter(MoverFilter):
 
 
 @cython.cfunc
-def trial_filter(floor_height: float) -> BodyFilter:
+def trial_filter(body: Body) -> BodyFilter:
     filter = BodyFilter()
     filter.is_trial = True
-    filter.floor_height = floor_height
+    if body.has_floor():
+        filter.floor_point = add(body.state.position, body.state.floor_point)
+        filter.floor_normal = body.settings.up
     return filter
 
 

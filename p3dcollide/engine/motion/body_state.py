@@ -28,6 +28,7 @@ class BodySettings:
     floor_cosine: float  # of the steepest floor
     step_height: float
     snap: float
+    least_snap: float  # where the game left `snap` out, it is this or `step_height`; otherwise -1
     climbs_steps: Flag
     keeps_to_floor: Flag  # over a crest and down a slope
     yields_to_walkers: Flag
@@ -37,6 +38,7 @@ class BodySettings:
         self.gravity_scale = 1.0
         self.floor_cosine = sqrt(0.5) * (1.0 - ANGLE_SLACK)
         self.step_height = self.snap = 0.0
+        self.least_snap = -1.0
         self.climbs_steps = self.keeps_to_floor = self.yields_to_walkers = False
 
     @cython.cfunc
@@ -46,6 +48,7 @@ class BodySettings:
         other.floor_cosine = self.floor_cosine
         other.step_height = self.step_height
         other.snap = self.snap
+        other.least_snap = self.least_snap
         other.climbs_steps = self.climbs_steps
         other.keeps_to_floor = self.keeps_to_floor
         other.yields_to_walkers = self.yields_to_walkers
@@ -89,7 +92,8 @@ class BodyState:
 
     floor: Proxy
     floor_normal: Vec
-    floor_offset: float  # the height of the floor contact over `position`
+    floor_point: Vec  # from `position`; on a steep step, the point of the ground at the foot of that
+    is_on_step: Flag  # it stands on the steep face of something low
     floor_velocity: Vec
     floor_anchor: Vec  # where the body that it stands on was, when it last followed that
     one_way: OneWayState
@@ -105,6 +109,11 @@ class BodyState:
     crush_normal: Vec
     crush_age: Int  # in ticks, up to CRUSH_OVER
 
+    scale: float  # it moves as a copy of its shape this much smaller, while the whole has no room
+    core: Vec  # from `position`: a point that was inside it when it last moved
+    layout: Vec  # differs once its parts' centres have moved
+    is_crowded: Flag  # it was put inside another body, and passes through bodies until it finds room
+
     # What has happened since the last step.
     is_new: Flag
     is_teleported: Flag
@@ -115,11 +124,13 @@ class BodyState:
     def __init__(self) -> None:
         self.position = self.velocity = self.carried_velocity = self.last_velocity = ZERO
         self.floor_normal = self.floor_velocity = self.floor_anchor = self.crush_normal = ZERO
-        self.ancestor_shift = self.early_carry = ZERO
+        self.ancestor_shift = self.early_carry = self.floor_point = self.core = self.layout = ZERO
+        self.scale = 1.0
+        self.is_on_step = self.is_crowded = False
         self.trail = Trail()
         self.one_way = OneWayState()
         self.floor = self.crusher = NO_PROXY
-        self.floor_offset = self.walked = self.intended = 0.0
+        self.walked = self.intended = 0.0
         self.hits = []
         self.hit_count = 0
         self.crush_age = CRUSH_OVER
@@ -135,7 +146,8 @@ class BodyState:
         self.trail.copy_from(other.trail)
         self.floor = other.floor
         self.floor_normal = other.floor_normal
-        self.floor_offset = other.floor_offset
+        self.floor_point = other.floor_point
+        self.is_on_step = other.is_on_step
         self.floor_velocity = other.floor_velocity
         self.floor_anchor = other.floor_anchor
         self.one_way.copy_from(other.one_way)
@@ -149,6 +161,10 @@ class BodyState:
         self.crusher = other.crusher
         self.crush_normal = other.crush_normal
         self.crush_age = other.crush_age
+        self.scale = other.scale
+        self.core = other.core
+        self.layout = other.layout
+        self.is_crowded = other.is_crowded
         self.is_new = other.is_new
         self.is_teleported = other.is_teleported
         self.is_floor_known = other.is_floor_known
@@ -199,7 +215,7 @@ class BodyState:
         self.crusher = NO_PROXY
         self.carried_velocity = self.floor_velocity = self.floor_normal = ZERO
         self.ancestor_shift = self.early_carry = ZERO
-        self.is_floor_known = self.is_on_wall = self.is_on_ceiling = False
+        self.is_floor_known = self.is_on_wall = self.is_on_ceiling = self.is_on_step = False
         self.is_teleported = True
 
 
@@ -215,8 +231,10 @@ class BodyScratch:
     pushers: list[Proxy]  # what user code has moved into it
     ignored: list[Proxy]  # what does not block it for now: a pusher yet to push, or a block that crushes
     pushed: Vec  # how far others have pushed it
+    corrected: Vec  # how far it has been put out of overlaps, which gives it no speed
     pushed_in: Int  # the last first push that reached it, and how often it did
     push_count: Int
+    mounted_at: Vec  # where a step has just put it on a steep face
     is_busy: Flag  # it is being moved further up the call stack
 
     # In a group that blocks are moving.
@@ -230,7 +248,9 @@ class BodyScratch:
     blame: float
 
     def __init__(self) -> None:
-        self.start = self.carry = self.carried = self.pushed = self.velocity = ZERO
+        self.start = self.carry = self.carried = self.pushed = self.mounted_at = self.corrected = (
+            self.velocity
+        ) = ZERO
         self.pushers = []
         self.ignored = []
         self.ordered_at = self.pushed_in = self.push_count = self.group = self.column = 0
@@ -238,3 +258,16 @@ class BodyScratch:
         self.carrier = self.leader = None
         self.compliance = 1.0
         self.blame = 0.0
+
+
+@cython.final
+@cython.cclass
+class StepContext:
+    """What one step was asked for."""
+
+    dt: float  # of each tick
+    span: float  # the time over which user code made its moves; 0 between steps
+    gravity: float
+
+    def __init__(self) -> None:
+        self.dt = self.span = self.gravity = 0.0

@@ -15,9 +15,10 @@ if not cython.compiled:
     from .blocks.block import Block
     from .blocks.block_solver import BlockSolver
     from .body import Body, BodyEvent, body_of, body_serial_of
-    from .body_state import CRUSH_OVER
-    from .character.character_solver import CharacterSolver, StepContext
+    from .body_state import CRUSH_OVER, StepContext
+    from .character.character_solver import CharacterSolver
     from .character.kinds import Pushable
+    from .user_moves import is_floor_put
 
 
 @cython.final
@@ -58,6 +59,7 @@ class Simulation:
             return
         body.is_running = is_running
         body.moved = self.moved
+        body.context = self.context
         members: list[Any] = self.pushables if body.is_pushable else self.blocks
         if is_running:
             body.drop_cache()
@@ -75,6 +77,7 @@ class Simulation:
         for body in self.pushables:
             self.prepare(body)
         for tick in range(ticks):
+            self.find_room(tick == 0)
             self.put_in_order()
             if tick == 0:
                 solver.ride_solver.apply_moves(self.order, user_moved)
@@ -92,15 +95,35 @@ class Simulation:
     def prepare(self, body: Body) -> None:
         state = body.state
         floor = body_of(state.floor)
-        is_left_behind: Flag = floor is not None and floor.state.is_teleported
+        is_left_behind: Flag = floor is not None and floor.state.is_teleported and not floor.state.is_new
         if state.floor.leaf < 0 or (is_left_behind and not state.is_teleported and not state.is_new):
             state.set_floor(NO_PROXY)
+            state.is_on_step = False
+        if state.floor.is_displaced and is_floor_put(body):
+            # A body beneath the node that was put somewhere has gone with it; any other is left behind.
+            state.note_teleport()
         if state.is_new and not body.has_floor():
             state.is_floor_known = False  # its floor may have been made after it
         if not is_zero(state.ancestor_shift):
             # The move is made again, this time against what is in the way.
             body.set_position(sub(state.position, state.ancestor_shift))
             self.broad_phase.invalidate_contacts()
+
+    @cython.cfunc
+    def find_room(self, is_first_tick: Flag) -> None:
+        """Of bodies that were put on one spot, the oldest stays."""
+        placer = self.character_solver.spawn_placer
+        placer.last_ring = 0
+        is_any: Flag = False
+        for index in range(len(self.pushables) - 1, -1, -1):
+            body = self.pushables[index]
+            if is_first_tick and body.state.is_teleported:
+                placer.check(body)
+            is_any = is_any or body.state.is_crowded
+        if is_any:
+            for body in self.pushables:
+                if body.state.is_crowded:
+                    placer.find_room(body, is_first_tick and body.state.is_teleported)
 
     @cython.cfunc
     def put_in_order(self) -> None:
@@ -114,6 +137,7 @@ class Simulation:
             while below is not None and below.scratch.ordered_at != self.ordering:
                 below.scratch.ordered_at = self.ordering
                 below.scratch.start = below.state.position
+                below.scratch.corrected = ZERO
                 self.order.insert(first, below)
                 below = below.floor_body()
 
@@ -126,6 +150,7 @@ class Simulation:
             finish_body(block)
             if block.cache.found_at < self.broad_phase.invalidated_at:
                 block.cache.clear()  # a still block would keep what it touched, removed or not
+        self.context.span = 0.0
         self.order.clear()
         self.character_solver.ground.release()
 

@@ -9,9 +9,10 @@ if not cython.compiled:
     from ...collision.broad_phase import BroadPhase
     from ...collision.mover import NO_POINTS
     from ...math.buffers import VecArray
-    from ...math.tolerances import DEFAULT_SKIN, INF, TOUCH
+    from ...math.tolerances import INF, TOUCH
     from ...math.vec import ZERO, length, norm_l1, scaled, sub
     from ..body import Body
+    from ..defaults import DEFAULT_SKIN
 
 
 REVERSE = cython.declare(Int, 0)

@@ -33,6 +33,7 @@ if not cython.compiled:
         vec_equal,
     )
     from ..body import farthest_along, pushable_of
+    from ..part_geometry import copy_at_origin
     from .block import Block
 
 
@@ -88,9 +89,7 @@ class RayFan:
         axes = block.broad_phase.axes
         # Copies at the origin, so that the layout is the same to the bit wherever it was asked for.
         for part in block.parts:
-            copy = Proxy(part.settings)
-            copy.place(part.node_transform, axes)
-            self.parts.append(copy)
+            self.parts.append(copy_at_origin(part, part.node_transform, axes))
         across = cross(direction, axes.depth) if axes.is_2d() else side_of(block.parts[0], direction)
         other = cross(direction, across)
         front = scaled(direction, farthest_along(self.parts, direction) + block.skin)

@@ -10,7 +10,7 @@ if not cython.compiled:
     from ...collision.contact import ContactPoint
     from ...collision.mover import PassThrough
     from ...collision.proxy import NO_PROXY, Proxy
-    from ...math.tolerances import ANGLE_SLACK, SINGLE_NOISE
+    from ...math.tolerances import SINGLE_NOISE
     from ...math.vec import (
         ZERO,
         add,
@@ -19,7 +19,6 @@ if not cython.compiled:
         is_zero,
         length,
         mul_add,
-        neg,
         normalize_or,
         reject,
         scaled,
@@ -27,24 +26,14 @@ if not cython.compiled:
     )
     from ..body import Body, BodyEvent, body_of
     from ..body_filter import USUAL_FILTER
+    from ..body_state import StepContext
     from .depenetrator import Depenetrator
     from .ground_detector import CEILING, LEDGE, GroundDetector, best_floor, stand_on
     from .riding import RideSolver, carry_left, surface_velocity
-    from .slide_solver import SlideSolver
-    from .sweeper import BodySweeper, steep_support
-
-
-@cython.final
-@cython.cclass
-class StepContext:
-    """What one step was asked for."""
-
-    dt: float  # of each tick
-    span: float  # the time over which user code made its moves
-    gravity: float
-
-    def __init__(self) -> None:
-        self.dt = self.span = self.gravity = 0.0
+    from .shape_fitter import ShapeFitter
+    from .slide_solver import CRATES, SlideSolver
+    from .spawning import SpawnPlacer
+    from .sweeper import ON_FOOT, BodySweeper, steep_support
 
 
 @cython.final
@@ -58,6 +47,8 @@ class CharacterSolver:
     sweeper: BodySweeper
     slide_solver: SlideSolver
     depenetrator: Depenetrator
+    shape_fitter: ShapeFitter
+    spawn_placer: SpawnPlacer
     ride_solver: RideSolver
 
     def __init__(self, broad_phase: BroadPhase, context: StepContext, events: list[BodyEvent]) -> None:
@@ -67,6 +58,8 @@ class CharacterSolver:
         self.sweeper = BodySweeper(self.ground)
         self.slide_solver = SlideSolver(self.sweeper)
         self.depenetrator = Depenetrator(self.slide_solver, events)
+        self.shape_fitter = ShapeFitter(self.depenetrator)
+        self.spawn_placer = SpawnPlacer(self.sweeper)
         self.ride_solver = RideSolver(self.depenetrator)
 
     @cython.cfunc
@@ -82,6 +75,7 @@ class CharacterSolver:
     @cython.cfunc
     def find_floor_early(self, body: Body) -> None:
         """The same between steps. What its floor did before it was put there does not carry it."""
+        self.spawn_placer.check(body)
         self.find_floor(body)
         if body.state.floor.is_displaced:
             body.state.early_carry = carry_left(body)
@@ -99,41 +93,79 @@ class CharacterSolver:
     def integrate(self, body: Body) -> None:
         """Moves it for one tick by its velocity and gravity."""
         state = body.state
-        settings = body.settings
-        up = settings.up
+        scratch = body.scratch
+        up = body.settings.up
         dt = self.context.dt
-        self.slide_solver.follow_floor_body(body)
+        below = body.floor_body()
+        if below is not None:
+            scratch.corrected = add(scratch.corrected, below.scratch.corrected)
+            self.slide_solver.follow_floor_body(body)
         state.clear_hits()
         self.ground.update(body, USUAL_FILTER)
-        self.depenetrator.recover(body)
+        before = state.position
+        self.shape_fitter.fit(body)
+        scratch.corrected = add(scratch.corrected, sub(state.position, before))
         # One that leaves its floor now has been carried by it already.
         carried = state.carried_velocity if is_zero(state.early_carry) else ZERO
-        if body.has_floor():
-            state.floor_velocity = self.velocity_of(state.floor, body.foot())
-            if self.context.span > 0.0:
-                state.floor_velocity = mul_add(
-                    state.floor_velocity, state.ancestor_shift, -1.0 / self.context.span
-                )
-            if dot(state.velocity, up) <= 0.0 and settings.snap > 0.0 and best_floor(body) is None:
-                self.sweeper.snap_to_floor(body, settings.snap)
+        had_floor = body.has_floor()
+        if had_floor:
+            self.keep_up_with_floor(body)
         self.update_floor(body, False)
-        motion = scaled(add(state.velocity, ZERO if body.has_floor() else carried), dt)
-        fall = self.context.gravity * settings.gravity_scale * dt
+        if body.has_floor():
+            # One that a rising floor has just caught has yet to make this tick's way through the air.
+            carried = ZERO if had_floor else body.horizontal(carried)
+        motion = scaled(add(state.velocity, carried), dt)
+        fall = self.context.gravity * body.settings.gravity_scale * dt
         if not body.has_floor() or fall < 0.0:
             motion = clamp_to_range(mul_add(motion, up, -0.5 * fall * dt))
             state.velocity = clamp_to_range(mul_add(state.velocity, up, -fall))
         # What has pushed it along its way has done that much of its moving.
-        way = normalize_or(body.scratch.pushed, ZERO)
-        motion = mul_add(motion, way, -max(min(dot(motion, way), length(body.scratch.pushed)), 0.0))
+        way = normalize_or(scratch.pushed, ZERO)
+        motion = mul_add(motion, way, -max(min(dot(motion, way), length(scratch.pushed)), 0.0))
         if not is_zero(motion):
-            self.slide_solver.walk(body, motion)
+            if body.has_floor() or not self.slide_down(body, motion):
+                self.slide_solver.walk(body, motion)
             self.update_floor(body, False)
         self.meet_walls(body)
         if body.has_floor():
             state.one_way.dropping = None
-        body.scratch.pushed = state.early_carry = ZERO
+        scratch.pushed = state.early_carry = ZERO
         if dt > 0.0:
-            state.last_velocity = scaled(sub(state.position, body.scratch.start), 1.0 / dt)
+            state.last_velocity = scaled(sub(sub(state.position, scratch.start), scratch.corrected), 1.0 / dt)
+
+    @cython.cfunc
+    def slide_down(self, body: Body, motion: Vec) -> Flag:
+        """On a steep slope, walking and falling go apart, or walking into a corner would undo the slide out."""
+        walk = scaled(body.horizontal(body.state.velocity), self.context.dt)
+        fall = sub(motion, walk)
+        slope = steep_support(body)
+        if slope is None or dot(fall, slope.normal) >= 0.0 or dot(fall, body.settings.up) > 0.0:
+            return False
+        if not is_zero(walk):
+            self.slide_solver.walk(body, walk)
+        if best_floor(body) is None:
+            self.slide_solver.slide(body, fall, ON_FOOT, CRATES, USUAL_FILTER)
+        body.state.intended = length(motion)
+        return True
+
+    @cython.cfunc
+    def keep_up_with_floor(self, body: Body) -> None:
+        state = body.state
+        floor = state.floor
+        up = body.settings.up
+        snap = body.settings.snap
+        state.floor_velocity = ZERO
+        if floor.is_displaced or floor.mover is not None:
+            foot = body.foot()
+            state.floor_velocity = self.velocity_of(floor, foot)
+            # A floor that tilts drops away from one side of it by up to this much.
+            snap += length(sub(floor.displacement(mul_add(foot, up, body.size())), floor.displacement(foot)))
+        if self.context.span > 0.0:
+            state.floor_velocity = mul_add(
+                state.floor_velocity, state.ancestor_shift, -1.0 / self.context.span
+            )
+        if dot(state.velocity, up) <= 0.0 and snap > 0.0 and best_floor(body) is None:
+            self.slide_solver.stairs.snap_down(body, snap)
 
     @cython.cfunc
     def move(self, body: Body, displacement: Vec) -> None:
@@ -142,7 +174,7 @@ class CharacterSolver:
         body.state.clear_hits()
         self.catch_up(body)
         body.scratch.start = body.state.position
-        self.depenetrator.recover(body)
+        self.shape_fitter.fit(body)
         self.slide_solver.walk(body, displacement)
         self.update_floor(body, dot(displacement, up) < 0.0 and dot(body.state.velocity, up) <= 0.0)
         self.meet_walls(body)
@@ -178,7 +210,7 @@ class CharacterSolver:
         floor = best_floor(body)
         rise = dot(add(state.velocity, state.carried_velocity), up)
         if floor is None and rise <= 0.0:
-            floor = self.wedge(body)
+            floor = self.sweeper.wedge(body)
         if floor is not None and not body.has_floor():
             # A rising lift catches a body that rises more slowly.
             rise -= dot(self.velocity_of(floor.proxy, floor.point), up)
@@ -188,30 +220,19 @@ class CharacterSolver:
             state.carried_velocity = ZERO
         elif body.has_floor():
             state.set_floor(NO_PROXY)
-            state.carried_velocity = state.floor_velocity
+            state.is_on_step = False
+            state.carried_velocity = add(state.carried_velocity, state.floor_velocity)
             state.floor_velocity = ZERO
-
-    @cython.cfunc
-    def wedge(self, body: Body) -> Optional[ContactPoint]:
-        """Steep slopes that hold a body up between them are its floor, or it could never jump out."""
-        up = body.settings.up
-        if (
-            body.cache.count < 2
-            or is_zero(up)
-            or length(self.sweeper.slide_freely(body, neg(up))) > ANGLE_SLACK
-        ):
-            return None
-        contact = steep_support(body)
-        if contact is not None:
-            contact.surface = up
-        return contact
 
     @cython.cfunc
     def meet_walls(self, body: Body) -> None:
         state = body.state
         up = body.settings.up
         state.is_on_wall = state.is_on_ceiling = False
-        is_sliding: Flag = False
+        slope: Optional[ContactPoint] = (
+            None if body.has_floor() or dot(state.velocity, up) >= 0.0 else steep_support(body)
+        )
+        is_sliding: Flag = slope is not None and is_zero(self.velocity_of(slope.proxy, slope.point))
         for index in range(body.cache.count):
             contact = body.cache.contacts[index]
             if contact.is_hidden:
@@ -224,15 +245,14 @@ class CharacterSolver:
                 self.meet_ceiling(body, contact, own)
                 continue
             state.is_on_wall = True
-            across = normalize_or(reject(contact.normal, up), ZERO)
-            if dot(sub(state.carried_velocity, own), across) < -SINGLE_NOISE * length(state.carried_velocity):
+            closing = -dot(sub(state.carried_velocity, own), normalize_or(reject(contact.normal, up), ZERO))
+            if closing > SINGLE_NOISE * length(state.carried_velocity) and not (is_sliding and is_zero(own)):
                 state.velocity = mul_add(state.velocity, up, dot(state.carried_velocity, up))
                 state.carried_velocity = ZERO if body.has_floor() else reject(own, up)
-            is_sliding = is_sliding or (dot(contact.normal, up) > ANGLE_SLACK and is_zero(own))
-        if is_sliding and not body.has_floor() and dot(state.velocity, up) < 0.0:
+        if is_sliding:
             # A steep slope turns some of the fall sideways, and that goes on past the end of it.
             fall = mul_add(state.carried_velocity, up, dot(state.velocity, up))
-            change = sub(self.sweeper.slide_freely(body, fall), fall)
+            change = sub(self.sweeper.solve_planes(body, fall, True, 1.0), fall)
             state.velocity = mul_add(state.velocity, up, dot(change, up))
             state.carried_velocity = add(state.carried_velocity, reject(change, up))
 

@@ -34,7 +34,7 @@ if not cython.compiled:
         sub,
     )
     from ..body import Body, BodyEvent
-    from ..body_filter import ESCAPE_FILTER, USUAL_FILTER, filter_for_only
+    from ..body_filter import ESCAPE_FILTER, USUAL_FILTER, BodyFilter, filter_for_only
     from ..body_state import CRUSH_OVER
     from .ground_detector import FLOOR, GroundDetector
     from .slide_solver import EVERYBODY, NOBODY, SlideSolver
@@ -71,31 +71,27 @@ class Depenetrator:
             state.crush_normal = contact.normal
 
     @cython.cfunc
-    def recover(self, body: Body) -> None:
-        """Leaves any overlap by the shortest way, never through something that it is clear of."""
+    def push_clear(self, body: Body, filter: BodyFilter) -> Optional[ContactPoint]:
+        """Takes the shortest way out, never through something that it is clear of. Gives what is left."""
         sweeper = self.sweeper
         up = body.settings.up
         contact = deepest_overlap(body)
-        if contact is not None and contact.role == FLOOR and contact.proxy is body.state.floor:
+        if (
+            contact is not None
+            and contact.role == FLOOR
+            and (contact.proxy is body.state.floor or filter.is_trial)
+        ):
             # Leaving its own floor along the normal would make it creep down a slope.
-            sweeper.advance(
-                body, scaled(up, (body.rest - contact.value) / dot(contact.normal, up)), USUAL_FILTER
-            )
+            sweeper.advance(body, scaled(up, (body.rest - contact.value) / dot(contact.normal, up)), filter)
             contact = deepest_overlap(body)
         for _ in range(RECOVERY_ITERATIONS):
-            if contact is None:
-                return
-            if not (self.find_exit(body, body.rest, ZERO, 0.0) or self.find_exit(body, 0.0, ZERO, 0.0)):
+            if contact is None or not (
+                self.find_exit(body, body.rest, ZERO, 0.0) or self.find_exit(body, 0.0, ZERO, 0.0)
+            ):
                 break
-            sweeper.advance(body, sweeper.planes.vector(0), USUAL_FILTER)
+            sweeper.advance(body, sweeper.planes.vector(0), filter)
             contact = deepest_overlap(body)
-        if contact is None or contact.value > -body.skin:
-            return
-        self.culprit.copy(contact)
-        # One that something is crushing stays put; darting out sideways would hide the crush.
-        if is_unstoppable(contact.proxy) or body.state.crush_age < CRUSH_OVER or not self.escape(body):
-            self.crush(body, self.culprit)
-        self.culprit.clear()
+        return contact
 
     @cython.cfunc
     def find_exit(self, body: Body, clearance: float, direction: Vec, demand: float) -> Flag:
@@ -153,7 +149,7 @@ class Depenetrator:
         body.translate(way)
         self.ground.update(body, USUAL_FILTER)
         is_free = deepest_overlap(body) is None
-        self.sweeper.return_to(body, start)
+        self.sweeper.return_to(body, start, USUAL_FILTER)
         return way if is_free else splat(UNBOUNDED)
 
     @cython.cfunc
@@ -192,6 +188,9 @@ class Depenetrator:
         body.trail.travel = travel
         body.trail.points.count = marks
         if culprit.proxy is proxy and length(push) > SKIN_NOISE * body.skin:
+            up = body.settings.up
+            if proxy is state.floor and dot(push, up) >= body.settings.floor_cosine * length(push):
+                push = scaled(up, dot(push, push) / dot(push, up))  # or it would creep on a tilting floor
             if not self.force(body, normalize_or(push, ZERO), length(push)):
                 self.crush(body, culprit)
             body.scratch.pushed = add(body.scratch.pushed, sub(state.position, end))

@@ -16,7 +16,7 @@ if not cython.compiled:
     from ...collision.queries import SceneQuery
     from ...collision.settings import EVERY_LAYER
     from ...math.tolerances import ANGLE_SLACK, INF, SINGLE_NOISE, SKIN_NOISE
-    from ...math.vec import ZERO, dot, is_zero, mul_add, neg, normalize_or, sub, vec_equal
+    from ...math.vec import ZERO, add, dot, is_zero, mul_add, neg, normalize_or, sub, vec_equal
     from ..body import Body
     from ..body_filter import USUAL_FILTER, BodyFilter
 
@@ -65,6 +65,8 @@ class GroundDetector:
             floors += contact.role == FLOOR
         if floors > 1 and body.settings.climbs_steps:
             self.refuse_high_edges(body)
+        elif floors == 0 and body.state.is_on_step and not filter.is_trial:
+            bear_on_steep_faces(body)
 
     @cython.cfunc
     @cython.inline
@@ -117,8 +119,7 @@ class GroundDetector:
         if fabs(rise) >= settings.floor_cosine:
             contact.role = FLOOR if rise > 0.0 else CEILING
             return
-        height = dot(contact.point, up)
-        over_sole = height + contact.part.piece.support_distance(neg(up))
+        over_sole = dot(contact.point, up) + contact.part.piece.support_distance(neg(up))
         if rise < -ANGLE_SLACK or over_sole > settings.step_height + body.skin:
             return
         self.find_surface(body, contact, up)
@@ -128,7 +129,7 @@ class GroundDetector:
         elif (
             bears
             and rise > ANGLE_SLACK
-            and height - floor_height(body, filter) <= settings.step_height + body.slack
+            and rise_to(body, contact.point, filter) <= settings.step_height + body.slack
         ):
             contact.role = LEDGE
 
@@ -189,11 +190,27 @@ class GroundDetector:
 
 
 @cython.cfunc
-def floor_height(body: Body, filter: BodyFilter) -> float:
-    """Of the floor that a body stands on, or that its trial started from; otherwise -INF."""
-    if filter.floor_height > -INF or not body.has_floor():
-        return filter.floor_height
-    return dot(body.state.position, body.settings.up) + body.state.floor_offset
+def rise_to(body: Body, point: Vec, filter: BodyFilter) -> float:
+    """How high a point is over the floor that a body stands on, or that its trial started from; or INF."""
+    up = body.settings.up
+    if not is_zero(filter.floor_normal):
+        offset = sub(point, filter.floor_point)
+        # Uphill, the ground rises towards the point.
+        return min(dot(offset, up), dot(offset, filter.floor_normal) / dot(filter.floor_normal, up))
+    return dot(sub(point, add(body.state.position, body.state.floor_point)), up) if body.has_floor() else INF
+
+
+@cython.cfunc
+def bear_on_steep_faces(body: Body) -> None:
+    for index in range(body.cache.count):
+        contact = body.cache.contacts[index]
+        if (
+            contact.role == WALL
+            and not contact.is_hidden
+            and dot(contact.normal, body.settings.up) > ANGLE_SLACK
+        ):
+            contact.role = LEDGE
+            contact.surface = body.settings.up
 
 
 @cython.cfunc
@@ -219,7 +236,9 @@ def stand_on(body: Body, contact: ContactPoint) -> None:
     state.floor_normal = contact.surface
     if contact.is_one_way:
         state.one_way.floor_height = local_height(contact.proxy, contact.piece)
-    state.floor_offset = dot(sub(contact.point, state.position), body.settings.up)
+    state.is_on_step = state.is_on_step and contact.role != FLOOR
+    if not state.is_on_step:
+        state.floor_point = sub(contact.point, state.position)
     below = body.floor_body()
     if below is not None:
         state.floor_anchor = below.state.position

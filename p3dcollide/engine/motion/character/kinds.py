@@ -33,7 +33,8 @@ class Pushable(Body):
         if is_still and self.cache.is_at_rest and self.is_among_still_things():
             return
         floor = state.floor
-        floor_offset = state.floor_offset
+        floor_point = state.floor_point
+        is_on_step = state.is_on_step
         revision = self.broad_phase.revision
         self.step(solver)
         self.cache.is_at_rest = (
@@ -41,7 +42,8 @@ class Pushable(Body):
             and solver.context.dt > 0.0
             and revision == self.broad_phase.revision
             and floor is state.floor
-            and floor_offset == state.floor_offset
+            and vec_equal(floor_point, state.floor_point)
+            and is_on_step == state.is_on_step
             and is_zero(state.velocity)
             and is_zero(state.carried_velocity)
             and is_zero(state.ancestor_shift)

@@ -11,6 +11,7 @@ if not cython.compiled:
     from ...math.axes import Axes
     from ...math.vec import ZERO, add, is_zero, scaled, sub
     from ..body import Body, body_of, pushable_of
+    from ..user_moves import is_floor_put, is_put, is_shot
     from .depenetrator import Depenetrator
     from .slide_solver import SlideSolver
 
@@ -68,7 +69,7 @@ class RideSolver:
     def carry_early(self, body: Body) -> None:
         """Before acting between steps, a body must be where its floor has taken it."""
         state = body.state
-        if state.floor.is_displaced and is_zero(state.ancestor_shift):
+        if state.floor.is_displaced and is_zero(state.ancestor_shift) and not is_floor_put(body):
             body.scratch.carry = carry_left(body)
             state.early_carry = add(state.early_carry, body.scratch.carry)
             self.slide_solver.apply_carry(body)
@@ -103,7 +104,8 @@ class RideSolver:
 @cython.cfunc
 def note_pusher(body: Body, proxy: Proxy) -> None:
     if body.state.is_floor_known and body.parts and proxy not in body.scratch.pushers:
-        body.scratch.pushers.append(proxy)
+        if proxy is body.state.floor or not (is_put(body, proxy) or is_shot(body, proxy)):
+            body.scratch.pushers.append(proxy)
 
 
 @cython.cfunc

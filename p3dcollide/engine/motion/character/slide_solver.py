@@ -10,10 +10,11 @@ if not cython.compiled:
     from ...math.tolerances import PUSH_DEPTH, PUSH_REPEATS, SINGLE_NOISE, SLIDE_ITERATIONS
     from ...math.vec import ZERO, add, dot, is_zero, length, neg, normalize_or, scaled, sub, vec_equal
     from ..body import Body, body_of, farthest_along, pushable_of
-    from ..body_filter import CARRY_FILTER, USUAL_FILTER, BodyFilter, trial_filter
-    from .ground_detector import WALL, GroundDetector, best_floor, floor_height, stand_on
+    from ..body_filter import CARRY_FILTER, USUAL_FILTER, BodyFilter
+    from .ground_detector import FLOOR, WALL, GroundDetector, best_floor, stand_on
     from .openings import ease_corners
-    from .sweeper import FREELY, HORIZONTALLY, ON_FOOT, BodySweeper, steep_support
+    from .stairs import StairSolver, steepest_grade
+    from .sweeper import FREELY, ON_FOOT, BodySweeper
 
 
 # Whom a slide pushes out of the way.
@@ -23,6 +24,7 @@ EVERYBODY = cython.declare(Int, 2)
 
 # Bounds the work of one very long move up a staircase.
 MOST_STEPS = cython.declare(Int, 1000)
+MOST_STRIDES = cython.declare(Int, 256)
 
 
 @cython.final
@@ -32,12 +34,14 @@ class SlideSolver:
 
     sweeper: BodySweeper
     ground: GroundDetector
+    stairs: StairSolver
     depth: Int  # of pushes within pushes
     first_pushes: Int  # counts those that are within no other
 
     def __init__(self, sweeper: BodySweeper) -> None:
         self.sweeper = sweeper
         self.ground = sweeper.ground
+        self.stairs = StairSolver(sweeper)
         self.depth = self.first_pushes = 0
 
     @cython.cfunc
@@ -58,7 +62,7 @@ class SlideSolver:
                     move = sweeper.allowed_motion(body, desired, mode)
                 note_obstacles(body, desired)
             if mode == ON_FOOT and body.settings.step_height > 0.0 and steps < MOST_STEPS:
-                fraction = self.step_up(body, desired, move)
+                fraction = self.stairs.step_up(body, desired, move)
                 if fraction > 0.0:
                     left *= 1.0 - fraction
                     steps += 1
@@ -77,77 +81,58 @@ class SlideSolver:
         return ease_corners(self.sweeper.mover_query.convex_query, body, desired)
 
     @cython.cfunc
-    def step_up(self, body: Body, desired: Vec, plain: Vec) -> float:
-        """Tries up, forward and down where the plain move falls short. Gives the fraction made."""
-        ahead = body.horizontal(desired)
-        distance = length(ahead)
-        if not body.has_floor() or dot(desired, body.settings.up) > 0.0:
-            return 0.0
-        if dot(plain, ahead) >= 0.999 * distance * distance:
-            return 0.0
-        floor = best_floor(body)
-        if floor is None:
-            return 0.0
-        stand_on(body, floor)
-        # A long stride could land two steps up, and would be refused.
-        stride = min(distance, 0.5 * body.settings.step_height)
-        while True:
-            fraction = stride / distance
-            outcome = self.try_step(body, scaled(ahead, fraction), fraction * fraction * dot(plain, ahead))
-            if outcome >= 0 or stride <= 2.0 * body.skin:
-                return fraction if outcome > 0 else 0.0
-            stride = 2.0 * body.skin
-
-    @cython.cfunc
-    def try_step(self, body: Body, ahead: Vec, to_beat: float) -> Int:
-        """1 if the step is made. Otherwise it is taken back: 0 if it gained nothing, -1 if too high."""
-        state = body.state
-        start = state.position
-        up = body.settings.up
-        step_height = body.settings.step_height
-        to_beat += 0.001 * dot(ahead, ahead)
-        trial = trial_filter(floor_height(body, USUAL_FILTER))
-        self.sweeper.advance(body, scaled(up, step_height + body.skin), trial)
-        self.slide(body, ahead, HORIZONTALLY, NOBODY, trial)
-        outcome: Int = 0
-        if dot(sub(state.position, start), ahead) > to_beat:
-            self.sweeper.descend(body, dot(sub(state.position, start), up) + body.rest, trial)
-            floor = best_floor(body)
-            if floor is not None and dot(floor.point, up) - trial.floor_height > step_height + body.slack:
-                outcome = -1
-            elif dot(sub(state.position, start), ahead) > to_beat and (
-                floor is not None or steep_support(body) is None
-            ):
-                outcome = 1
-                if floor is not None:
-                    stand_on(body, floor)
-        self.sweeper.end_trial(body, start, outcome > 0)
-        return outcome
-
-    @cython.cfunc
     def walk(self, body: Body, motion: Vec) -> None:
         """Slides on foot, pushing crates, and stays on the floor unless the motion is upward."""
         state = body.state
-        up = body.settings.up
-        slope = 0.0
         if body.has_floor():
             self.sweeper.lift_off_floor(body)
-            rise = max(dot(state.floor_normal, up), 0.1)
-            slope = sqrt(max(1.0 - rise * rise, 0.0)) / rise
         start = state.position
+        marks = body.trail.points.count
+        walked = state.walked
+        floor_point = state.floor_point
+        is_on_step = state.is_on_step
         state.intended = length(motion)
-        self.slide(body, motion, ON_FOOT, CRATES, USUAL_FILTER)
-        if not (body.has_floor() and body.settings.keeps_to_floor):
+        if self.stride(body, motion, CRATES):
             return
-        if dot(motion, up) > 0.0 or best_floor(body) is not None:
+        # A long stride can pass over stairs or a slope that short ones would follow down.
+        short = 0.5 * body.settings.snap / max(steepest_grade(body), 1.0)
+        if short == 0.0 or length(body.horizontal(motion)) <= short:
             return
+        body.trail.points.count = min(marks, body.trail.points.count)
+        state.walked = walked
+        state.floor_point = floor_point
+        state.is_on_step = is_on_step
+        self.sweeper.return_to(body, start, USUAL_FILTER)
+        count: Int = int(min(length(body.horizontal(motion)) / short, MOST_STRIDES)) + 1
+        for index in range(count):
+            if not self.stride(body, scaled(motion, 1.0 / count), NOBODY):
+                self.slide(body, scaled(motion, (count - 1.0 - index) / count), ON_FOOT, NOBODY, USUAL_FILTER)
+                return
+            floor = best_floor(body)
+            if floor is not None:
+                stand_on(body, floor)
+
+    @cython.cfunc
+    def stride(self, body: Body, motion: Vec, pushes: Int) -> Flag:
+        """False if it has lost a floor that it was to keep to."""
+        state = body.state
+        up = body.settings.up
+        start = state.position
+        rise = max(dot(state.floor_normal, up), 0.1)
+        body.scratch.mounted_at = start
+        self.slide(body, motion, ON_FOOT, pushes, USUAL_FILTER)
+        if not (body.has_floor() and body.settings.keeps_to_floor) or dot(motion, up) > 0.0:
+            return True
+        floor = best_floor(body)
+        if floor is not None and (
+            floor.role == FLOOR or not state.is_on_step or vec_equal(body.scratch.mounted_at, state.position)
+        ):
+            return True
         moved = sub(state.position, start)
         # Following its own slope, or coming back from a crest that it overshot, is not a snap.
-        reach = max(slope * length(body.horizontal(moved)), dot(moved, up))
-        self.sweeper.snap_to_floor(body, body.settings.snap + reach + body.skin)
-        if best_floor(body) is not None and dot(sub(state.position, start), motion) < 0.0:
-            # Coming down a steep face took it back past where it began, and it would shiver there.
-            self.sweeper.return_to(body, start)
+        reach = max(sqrt(max(1.0 - rise * rise, 0.0)) / rise * length(body.horizontal(moved)), dot(moved, up))
+        deepest = max(body.settings.snap, body.settings.step_height if state.is_on_step else 0.0)
+        return self.stairs.snap_down(body, deepest + reach + body.skin)
 
     @cython.cfunc
     def push_aside(self, body: Body, desired: Vec, pushes: Int, filter: BodyFilter) -> None:

@@ -10,17 +10,28 @@ if not cython.compiled:
     from ...collision.contact import ContactPoint
     from ...collision.mover_query import MoverQuery
     from ...math.tolerances import ANGLE_SLACK, CLIMB_EASE, INF, SINGLE_NOISE, SKIN_NOISE, SLIDE_ITERATIONS
-    from ...math.vec import ZERO, add, dot, length, mul_add, neg, normalize_or, reject, scaled, sub, vec_equal
+    from ...math.vec import (
+        ZERO,
+        add,
+        dot,
+        is_zero,
+        length,
+        mul_add,
+        neg,
+        normalize_or,
+        scaled,
+        sub,
+        vec_equal,
+    )
     from ..body import Body
-    from ..body_filter import USUAL_FILTER, BodyFilter, trial_filter
+    from ..body_filter import USUAL_FILTER, BodyFilter
     from ..plane_solver import PlaneSolver
-    from .ground_detector import FLOOR, LEDGE, GroundDetector, best_floor, floor_height
+    from .ground_detector import FLOOR, LEDGE, GroundDetector, best_floor
 
 
 # How a slide treats slopes.
 FREELY = cython.declare(Int, 0)  # as any other surface: the body is being carried or pushed
 ON_FOOT = cython.declare(Int, 1)  # it keeps its pace on floors, and climbs nothing steeper
-HORIZONTALLY = cython.declare(Int, 2)  # it neither rises nor falls
 
 
 @cython.final
@@ -56,17 +67,17 @@ class BodySweeper:
         return fraction
 
     @cython.cfunc
-    def return_to(self, body: Body, position: Vec) -> None:
+    def return_to(self, body: Body, position: Vec, filter: BodyFilter) -> None:
         body.trail.travel = add(body.trail.travel, sub(position, body.state.position))
         body.set_position(position)
-        self.ground.update(body, USUAL_FILTER)
+        self.ground.update(body, filter)
 
     @cython.cfunc
     def end_trial(self, body: Body, start: Vec, keep: Flag) -> None:
         if keep:
             body.trail.mark()
         elif not vec_equal(start, body.state.position):
-            self.return_to(body, start)
+            self.return_to(body, start, USUAL_FILTER)
 
     @cython.cfunc
     def allowed_motion(self, body: Body, desired: Vec, mode: Int) -> Vec:
@@ -74,30 +85,27 @@ class BodySweeper:
         if body.cache.count == 0:
             return desired
         if mode != ON_FOOT:
-            return self.solve_planes(body, desired, mode == FREELY, mode == HORIZONTALLY, 1.0)
+            return self.slide_freely(body, desired)
         up = body.settings.up
-        ahead = body.horizontal(desired)
         rise = dot(desired, up)
+        # Walls first, or pressing on one would carry the body up another, or hold it there.
+        ahead = self.clip_horizontally(body, body.horizontal(desired), True)
         floor = best_floor(body)
-        if rise <= 0.0 and floor is not None:
-            drop = dot(ahead, floor.normal) / dot(up, floor.normal)
-            if floor.role == FLOOR and 0.0 < drop <= body.settings.snap and body.is_stopped_by(floor):
-                ahead = mul_add(ahead, up, -drop)  # which spares a snap on the way down a slope
-            return self.solve_planes(body, ahead, True, True, CLIMB_EASE)
-        # In two goes, or pressing against a steep slope would hold the body up on it.
-        ahead = self.solve_planes(body, ahead, False, True, 1.0, True)
-        return self.slide_freely(body, mul_add(ahead, up, rise))
+        if rise > 0.0 or floor is None:
+            return self.solve_planes(body, mul_add(ahead, up, rise), True, 1.0)
+        drop = dot(ahead, floor.normal) / dot(up, floor.normal)
+        if floor.role == FLOOR and 0.0 < drop <= body.settings.snap and body.is_stopped_by(floor):
+            ahead = mul_add(ahead, up, -drop)  # which spares a snap on the way down a slope
+        return self.solve_planes(body, ahead, True, CLIMB_EASE)
 
     @cython.cfunc
     @cython.inline
     def slide_freely(self, body: Body, desired: Vec) -> Vec:
-        return self.solve_planes(body, desired, True, False, 1.0)
+        return self.solve_planes(body, desired, False, 1.0)
 
     @cython.cfunc
-    def solve_planes(
-        self, body: Body, desired: Vec, real: Flag, upright: Flag, ease: float, steep_only: Flag = False
-    ) -> Vec:
-        """Obeys the real planes of the contacts, upright planes through them, or both."""
+    def solve_planes(self, body: Body, desired: Vec, on_foot: Flag, ease: float) -> Vec:
+        """Obeys the planes of the contacts. On foot, steep ones also count as upright."""
         planes = self.planes
         up = body.settings.up
         planes.begin(3)
@@ -107,53 +115,85 @@ class BodySweeper:
                 continue
             normal = contact.normal
             rise = dot(normal, up)
-            if real:
-                planes.add_to(
-                    planes.add_row(-dot(normal, desired)), 0, mul_add(normal, up, rise * (ease - 1.0))
-                )
-            is_steep: Flag = contact.role != FLOOR and rise > 0.0
-            if (
-                upright
-                and (is_steep or not (real or steep_only))
-                and fabs(rise) < 1.0 - SINGLE_NOISE * SINGLE_NOISE
-            ):
-                normal = normalize_or(reject(normal, up), ZERO)
-                planes.add_to(planes.add_row(-dot(normal, desired)), 0, normal)
+            planes.add_to(planes.add_row(-dot(normal, desired)), 0, mul_add(normal, up, rise * (ease - 1.0)))
+            if on_foot and contact.role != FLOOR and rise > 0.0:
+                self.add_upright_plane(body, normal, desired)
         if not planes.solve(SINGLE_NOISE * length(desired)):
             return ZERO
         change = planes.vector(0)
         return add(desired, mul_add(change, up, dot(change, up) * (ease - 1.0)))
 
     @cython.cfunc
-    def descend(self, body: Body, drop: float, filter: BodyFilter) -> None:
-        """Goes down until a floor holds it, sliding off steep things."""
+    def clip_horizontally(self, body: Body, desired: Vec, walls_only: Flag) -> Vec:
+        planes = self.planes
+        planes.begin(3)
+        for index in range(body.cache.count):
+            contact = body.cache.contacts[index]
+            is_wall: Flag = (
+                contact.role != FLOOR and dot(contact.normal, body.settings.up) > -body.settings.floor_cosine
+            )
+            if body.is_stopped_by(contact) and (is_wall or not walls_only):
+                self.add_upright_plane(body, contact.normal, desired)
+        if planes.count == 0:
+            return desired
+        return add(desired, planes.vector(0)) if planes.solve(SINGLE_NOISE * length(desired)) else ZERO
+
+    @cython.cfunc
+    @cython.inline
+    def add_upright_plane(self, body: Body, normal: Vec, desired: Vec) -> None:
+        if fabs(dot(normal, body.settings.up)) < 1.0 - SINGLE_NOISE * SINGLE_NOISE:
+            normal = normalize_or(body.horizontal(normal), ZERO)
+            self.planes.add_to(self.planes.add_row(-dot(normal, desired)), 0, normal)
+
+    @cython.cfunc
+    def descend(
+        self, body: Body, drop: float, ledge_height: float, filter: BodyFilter
+    ) -> Optional[ContactPoint]:
+        """Slides down off steep things, and gives the floor, or the ledge under `ledge_height`, that it ends on."""
         up = body.settings.up
         for _ in range(SLIDE_ITERATIONS):
-            if drop <= SKIN_NOISE * body.skin or is_borne(body):
-                return
+            if drop <= SKIN_NOISE * body.skin or support_within(body, body.rest, ledge_height) is not None:
+                break
             way = self.slide_freely(body, neg(up))
             fall = -dot(way, up)
             if fall < ANGLE_SLACK:
-                return
+                break
             drop *= 1.0 - self.advance(body, scaled(way, drop / fall), filter)
+        return best_floor(body) if ledge_height == INF else support_within(body, body.skin, ledge_height)
 
     @cython.cfunc
-    def snap_to_floor(self, body: Body, distance: float) -> None:
-        """Keeps a body on the floor that it has just walked out over, if that is near enough."""
-        start = body.state.position
+    def move_vertically(self, body: Body, rise: float, filter: BodyFilter) -> None:
+        """Until something stops it. A wall that leans by a degree or two does not."""
+        for _ in range(SLIDE_ITERATIONS):
+            desired = scaled(body.settings.up, rise)
+            move = self.slide_freely(body, desired)
+            if dot(move, desired) <= 0.999 * rise * rise:
+                return
+            rise *= 1.0 - self.advance(body, move, filter)
+
+    @cython.cfunc
+    def wedge(self, body: Body) -> Optional[ContactPoint]:
+        """Steep slopes that hold a body up between them are its floor, or it could never jump out."""
         up = body.settings.up
-        trial = trial_filter(floor_height(body, USUAL_FILTER))
-        self.advance(body, scaled(up, -distance), trial)
-        floor = best_floor(body)
-        if floor is None and dot(sub(start, body.state.position), up) <= body.skin:
-            # A steep face beside the floor may be all that is in the way.
-            self.descend(body, 2.0 * body.skin, trial)
-            floor = best_floor(body)
-        self.end_trial(
-            body,
-            start,
-            floor is not None and (floor.role == FLOOR or self.ground.has_ground_below(body, floor)),
-        )
+        if (
+            body.cache.count < 2
+            or is_zero(up)
+            or length(self.solve_planes(body, neg(up), True, 1.0)) > ANGLE_SLACK
+        ):
+            return None
+        contact = steep_support(body)
+        if contact is not None:
+            contact.surface = up
+        return contact
+
+    @cython.cfunc
+    def slide_horizontally(self, body: Body, motion: Vec, filter: BodyFilter) -> None:
+        left = 1.0
+        for _ in range(SLIDE_ITERATIONS):
+            move = self.clip_horizontally(body, scaled(motion, left), False)
+            if length(move) <= SINGLE_NOISE * length(motion):
+                return
+            left *= 1.0 - self.advance(body, move, filter)
 
     @cython.cfunc
     def lift_off_floor(self, body: Body) -> None:
@@ -166,12 +206,13 @@ class BodySweeper:
 
 
 @cython.cfunc
-def is_borne(body: Body) -> Flag:
+def support_within(body: Body, gap: float, ledge_height: float) -> Optional[ContactPoint]:
     for index in range(body.cache.count):
         contact = body.cache.contacts[index]
-        if contact.role >= LEDGE and contact.value <= body.rest + SKIN_NOISE * body.skin:
-            return True
-    return False
+        if contact.role >= LEDGE and contact.value <= gap + SKIN_NOISE * body.skin:
+            if contact.role == FLOOR or dot(contact.point, body.settings.up) < ledge_height:
+                return contact
+    return None
 
 
 @cython.cfunc

@@ -1,0 +1,190 @@
+"""Keeps a body on its own side of every surface when its shape changes, or something appears inside it.
+
+The shortest way out of a deep overlap may lead through a wall. So the body is shrunk to a point that is
+known to be on its own side, and grown again in stages small enough for the shortest way to be right.
+"""
+
+import cython
+
+if not cython.compiled:
+    from typing import Optional
+
+    from ...aliases import Flag, Vec
+    from ...collision.contact import ContactPoint
+    from ...collision.filter import QueryFilter
+    from ...math.tolerances import INF, NEGLIGIBLE, SHALLOW_OVERLAP
+    from ...math.vec import ZERO, add, dot, length, mul_add, normalize_or, scaled, sub, vec_equal
+    from ..body import Body
+    from ..body_filter import USUAL_FILTER, trial_filter
+    from ..body_state import CRUSH_OVER
+    from ..part_geometry import core_offset, thickness_of
+    from .depenetrator import Depenetrator, deepest_overlap, is_unstoppable
+    from .ground_detector import FLOOR, GroundDetector
+    from .sweeper import BodySweeper
+
+
+# Bounds the stages for a very thin body.
+LEAST_GROWTH = cython.declare(cython.double, 0.01)
+
+
+@cython.final
+@cython.cclass
+class ShapeFitter:
+    """Pushes a body clear where there is room. Otherwise it moves as the largest copy of itself that fits."""
+
+    depenetrator: Depenetrator
+    sweeper: BodySweeper
+    ground: GroundDetector
+    culprit: ContactPoint
+
+    def __init__(self, depenetrator: Depenetrator) -> None:
+        self.depenetrator = depenetrator
+        self.sweeper = depenetrator.sweeper
+        self.ground = depenetrator.ground
+        self.culprit = ContactPoint()
+
+    @cython.cfunc
+    def fit(self, body: Body) -> None:
+        """Its contacts must be up to date."""
+        state = body.state
+        if not body.parts:
+            return
+        has_crossed: Flag = not vec_equal(layout_of(body), state.layout) and self.has_crossed(body)
+        contact = deepest_overlap(body)
+        if has_crossed:
+            self.regrow(body, state.core)
+        elif contact is not None:
+            self.leave_overlap(body, contact)
+        elif state.scale != 1.0:
+            self.grow(body, 0.0)
+        note_layout(body)
+        self.culprit.clear()
+
+    @cython.cfunc
+    def leave_overlap(self, body: Body, deepest: ContactPoint) -> None:
+        state = body.state
+        depenetrator = self.depenetrator
+        is_pressed: Flag = is_unstoppable(deepest.proxy) or (
+            state.crush_age < CRUSH_OVER and state.scale == 1.0
+        )
+        is_deep: Flag = -deepest.value > max(SHALLOW_OVERLAP * thickness_of(body.parts), body.skin)
+        if is_deep and not is_pressed and not self.is_buried(body):
+            self.regrow(body, core_offset(body.parts[0]))
+            return
+        contact = depenetrator.push_clear(body, USUAL_FILTER)
+        if contact is None or contact.value > -body.skin:
+            if state.scale != 1.0:
+                self.grow(body, 0.0)
+            return
+        self.culprit.copy(contact)
+        # One that something is crushing stays put; darting out sideways would hide the crush.
+        if is_pressed or is_unstoppable(contact.proxy):
+            depenetrator.crush(body, self.culprit)
+        elif not self.is_buried(body):
+            self.regrow(body, core_offset(body.parts[0]))
+        elif not depenetrator.escape(body):
+            depenetrator.crush(body, self.culprit)
+
+    @cython.cfunc
+    def has_crossed(self, body: Body) -> Flag:
+        """Whether a surface lies between where its centre was and where the centre of any part is."""
+        if body.state.is_teleported or body.state.is_new:
+            return False
+        start = body.state.core
+        for part in body.parts:
+            way = body.broad_phase.axes.project(sub(core_offset(part), start))
+            origin = body.broad_phase.axes.project(add(body.state.position, start))
+            if length(way) > body.slack:
+                if self.ground.scene_query.ray(
+                    self.solids_for(body), origin, normalize_or(way, ZERO), length(way)
+                ):
+                    return self.ground.scene_query.narrow_phase.best.value > 0.0
+            start = core_offset(body.parts[0])
+        return False
+
+    @cython.cfunc
+    def is_buried(self, body: Body) -> Flag:
+        """Whether its centre is inside something, so that it has no side of its own."""
+        center = body.broad_phase.axes.project(add(body.state.position, core_offset(body.parts[0])))
+        return self.ground.scene_query.nearest(self.solids_for(body), center, 0.0)
+
+    @cython.cfunc
+    def solids_for(self, body: Body) -> QueryFilter:
+        filter = self.ground.query_filter
+        filter.reset(body.parts[0].settings.mask, False)
+        filter.skipped_mover = body
+        filter.with_one_way = False
+        return filter
+
+    @cython.cfunc
+    def regrow(self, body: Body, core: Vec) -> None:
+        """`core` is a point on its own side, from its position."""
+        state = body.state
+        sweeper = self.sweeper
+        start = state.position
+        trial = trial_filter(body)
+        body.set_scale(min(4.0 * body.skin * state.scale / max(body.size(), body.skin), 0.5))
+        away = body.broad_phase.axes.project(sub(core, core_offset(body.parts[0])))
+        sweeper.return_to(body, add(start, away), trial)
+        self.depenetrator.push_clear(body, trial)
+        sweeper.slide_horizontally(body, body.horizontal(sub(start, state.position)), trial)
+        rise = dot(sub(start, state.position), body.settings.up)
+        if rise != 0.0:
+            sweeper.advance(body, scaled(body.settings.up, rise), trial)
+        self.grow(body, INF)
+
+    @cython.cfunc
+    def grow(self, body: Body, growth: float) -> None:
+        """Enlarges it for as long as it can be pushed clear. `growth` is the first stage, as a fraction."""
+        state = body.state
+        trial = trial_filter(body)
+        size = max(length(sub(body.aabb()[1], body.aabb()[0])), NEGLIGIBLE) / state.scale
+        most = max(SHALLOW_OVERLAP * thickness_of(body.parts) / (size * state.scale), LEAST_GROWTH)
+        while state.scale != 1.0:
+            scale = state.scale
+            position = state.position
+            least = min(2.0 * body.skin / (size * scale), most)
+            growth = max(min(growth, most), least)
+            body.set_scale(min(scale * (1.0 + growth), 1.0))
+            self.ground.update(body, trial)
+            contact = self.depenetrator.push_clear(body, trial)
+            if contact is None or (state.scale == 1.0 and contact.value > -body.skin):
+                growth *= 2.0
+                continue
+            self.note_culprit(body, scale)
+            body.set_scale(scale)
+            self.sweeper.return_to(body, position, trial)
+            if growth == least:
+                self.depenetrator.crush(body, self.culprit)
+                break
+            most = max(0.5 * growth, least)
+        self.ground.update(body, USUAL_FILTER)
+        body.trail.mark()
+
+    @cython.cfunc
+    def note_culprit(self, body: Body, scale: float) -> None:
+        """Blames anything rather than its floor."""
+        found: Optional[ContactPoint] = None
+        for index in range(body.cache.count):
+            contact = body.cache.contacts[index]
+            if not contact.is_hidden and (found is None or found.role == FLOOR):
+                found = contact
+        if found is not None:
+            self.culprit.copy(found)
+            self.culprit.value = (scale - 1.0) * found.part.piece.width(found.normal) / body.state.scale
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def layout_of(body: Body) -> Vec:
+    layout = ZERO
+    for part in body.parts:
+        layout = mul_add(core_offset(part), layout, 2.0)
+    return layout
+
+
+@cython.cfunc
+@cython.inline
+def note_layout(body: Body) -> None:
+    body.state.layout = layout_of(body)
+    body.state.core = core_offset(body.parts[0])

@@ -1,0 +1,216 @@
+"""Takes a body up and down steps.
+
+Whether a step can be taken is decided by a trial of a fixed length, so a short stride gets as far as a long one.
+"""
+
+import cython
+
+if not cython.compiled:
+    from math import sqrt
+    from typing import Optional
+
+    from ...aliases import Flag, Int, Vec
+    from ...collision.contact import ContactPoint
+    from ...math.tolerances import INF, SINGLE_NOISE
+    from ...math.vec import ZERO, dot, length, neg, normalize_or, scaled, sub
+    from ..body import Body
+    from ..body_filter import USUAL_FILTER, BodyFilter, trial_filter
+    from .ground_detector import FLOOR, GroundDetector, best_floor, rise_to, stand_on
+    from .sweeper import BodySweeper, steep_support, support_within
+
+
+# How a try at a step ended.
+STEPPED = cython.declare(Int, 1)
+NO_GAIN = cython.declare(Int, 0)
+TOO_HIGH = cython.declare(Int, -1)
+
+
+@cython.final
+@cython.cclass
+class StairSolver:
+    """Steps up by going up, forward and down, and snaps down to a floor that a body has walked out over."""
+
+    sweeper: BodySweeper
+    ground: GroundDetector
+
+    def __init__(self, sweeper: BodySweeper) -> None:
+        self.sweeper = sweeper
+        self.ground = sweeper.ground
+
+    @cython.cfunc
+    def step_up(self, body: Body, desired: Vec, plain: Vec) -> float:
+        """Tries a step where the plain move falls short. Gives the fraction of the desired move made."""
+        ahead = body.horizontal(desired)
+        distance = length(ahead)
+        if not body.has_floor() or dot(desired, body.settings.up) > 0.0:
+            return 0.0
+        if dot(plain, ahead) >= 0.999 * distance * distance:
+            return 0.0
+        # A long stride could land two steps up, and would be refused.
+        stride = min(distance, 0.5 * body.settings.step_height)
+        while True:
+            fraction = stride / distance
+            outcome = self.try_step(body, scaled(ahead, fraction), fraction * fraction * dot(plain, ahead))
+            if outcome != TOO_HIGH or stride <= 2.0 * body.skin:
+                return fraction if outcome == STEPPED else 0.0
+            stride = 2.0 * body.skin
+
+    @cython.cfunc
+    def try_step(self, body: Body, ahead: Vec, to_beat: float) -> Int:
+        """A step that is not made is taken back."""
+        floor = best_floor(body)
+        if floor is not None:
+            stand_on(body, floor)
+        elif steep_support(body) is None:
+            return NO_GAIN
+        sweeper = self.sweeper
+        state = body.state
+        start = state.position
+        up = body.settings.up
+        to_beat += 0.001 * dot(ahead, ahead)
+        trial = self.begin_climb(body, floor)
+        self.lift(body, ahead, trial)
+        sweeper.slide_horizontally(body, ahead, trial)
+        outcome = NO_GAIN
+        if dot(sub(state.position, start), ahead) > to_beat:
+            raised = state.position
+            sweeper.move_vertically(body, -dot(sub(raised, start), up) - body.rest, trial)
+            if best_floor(body) is None and self.mount_steep_face(body, start, raised, trial):
+                return STEPPED
+            floor = sweeper.descend(body, dot(sub(state.position, start), up) + body.rest, INF, trial)
+            if floor is not None and is_too_high(body, floor, trial):
+                outcome = TOO_HIGH
+            elif dot(sub(state.position, start), ahead) > to_beat and (
+                floor is not None or steep_support(body) is None
+            ):
+                outcome = STEPPED
+                state.is_on_step = False
+                if floor is not None:
+                    stand_on(body, floor)
+        if outcome == STEPPED:
+            body.trail.mark()
+        else:
+            sweeper.return_to(body, start, USUAL_FILTER)
+        return outcome
+
+    @cython.cfunc
+    def begin_climb(self, body: Body, floor: Optional[ContactPoint]) -> BodyFilter:
+        trial = trial_filter(body)
+        if floor is None:
+            return trial
+        up = body.settings.up
+        normal = body.state.floor_normal if body.state.is_on_step else floor.surface
+        if floor.role == FLOOR and dot(normal, up) < 1.0 - SINGLE_NOISE:
+            # A round foot on an edge has a tilted normal, though the ground is flat.
+            self.ground.find_surface(body, floor, up)
+            normal, floor.surface = floor.surface, normal
+        if dot(normal, up) >= body.settings.floor_cosine:
+            trial.floor_normal = normal
+        return trial
+
+    @cython.cfunc
+    def lift(self, body: Body, ahead: Vec, trial: BodyFilter) -> None:
+        """Up to the height of a step over the ground ahead."""
+        up = body.settings.up
+        uphill = max(-dot(ahead, trial.floor_normal) / dot(up, trial.floor_normal), 0.0)
+        self.sweeper.move_vertically(body, body.settings.step_height + body.skin + uphill, trial)
+
+    @cython.cfunc
+    def mount_steep_face(self, body: Body, start: Vec, raised: Vec, trial: BodyFilter) -> Flag:
+        """Lets a body stay on the face that it has come down on, if that leads up to no more than a step."""
+        face = steep_support(body)
+        if face is None or rise_to(body, face.point, trial) > body.settings.step_height + body.slack:
+            return False
+        landed = body.state.position
+        inward = normalize_or(body.horizontal(neg(face.normal)), ZERO)
+        if not self.has_top(body, inward, dot(face.point, body.settings.up), start, raised, trial):
+            self.sweeper.return_to(body, landed, trial)
+            return False
+        body.state.floor_normal = trial.floor_normal
+        body.scratch.mounted_at = landed
+        self.rest_on_steep_face(body, landed, trial.floor_point)
+        return True
+
+    @cython.cfunc
+    def has_top(
+        self, body: Body, inward: Vec, height: float, start: Vec, raised: Vec, trial: BodyFilter
+    ) -> Flag:
+        """Whether going on from this height on a steep face leads up to a floor, or right over the face."""
+        sweeper = self.sweeper
+        state = body.state
+        up = body.settings.up
+        # Far enough to cross the gentlest face that is too steep to walk up, and a round foot's overhang.
+        distance = body.settings.step_height / max(steepest_grade(body), 0.1) + 4.0 * body.skin
+        whole = distance = distance + body.parts[0].piece.radius
+        while distance > 2.0 * body.skin:
+            sweeper.return_to(body, raised, trial)
+            uphill = max(-dot(inward, trial.floor_normal) / dot(up, trial.floor_normal), 0.0)
+            sweeper.move_vertically(body, uphill * distance, trial)
+            sweeper.slide_horizontally(body, scaled(inward, distance), trial)
+            gain = dot(sub(state.position, raised), inward)
+            is_over: Flag = gain >= (1.0 - SINGLE_NOISE) * distance and distance == whole
+            floor = sweeper.descend(body, dot(sub(state.position, start), up) + body.rest, INF, trial)
+            if floor is None or not is_too_high(body, floor, trial):
+                return is_over or (floor is not None and dot(floor.point, up) >= height - body.slack)
+            distance = 0.7 * min(distance, gain)
+        return False
+
+    @cython.cfunc
+    def rest_on_steep_face(self, body: Body, position: Vec, ground: Vec) -> None:
+        body.state.is_on_step = True
+        body.state.floor_point = sub(ground, position)
+        self.sweeper.return_to(body, position, USUAL_FILTER)
+        body.trail.mark()
+
+    @cython.cfunc
+    def snap_down(self, body: Body, distance: float) -> Flag:
+        """Keeps a body on the floor, if that is near enough. Otherwise it is left where it was."""
+        sweeper = self.sweeper
+        state = body.state
+        start = state.position
+        up = body.settings.up
+        trial = trial_filter(body)
+        if state.is_on_step:
+            state.is_on_step = False
+            self.ground.update(body, trial)
+        if support_within(body, body.rest, INF) is None:
+            sweeper.move_vertically(body, -distance, trial)
+        floor = best_floor(body)
+        if floor is not None and (floor.role == FLOOR or self.ground.has_ground_below(body, floor)):
+            body.trail.mark()
+            return True
+        face = steep_support(body)
+        if face is not None:
+            landed = state.position
+            left = distance - dot(sub(start, landed), up)
+            floor = sweeper.descend(body, max(left, 2.0 * body.skin), dot(face.point, up) - body.skin, trial)
+            if floor is None and body.settings.climbs_steps:
+                floor = sweeper.wedge(body)
+            if (
+                floor is not None
+                and dot(sub(landed, state.position), up) <= 2.0 * body.skin
+                and not body.settings.climbs_steps
+            ):
+                body.trail.mark()
+                return True
+            if floor is not None and dot(sub(trial.floor_point, floor.point), up) <= distance:
+                if floor.role == FLOOR:
+                    state.floor_normal = floor.surface
+                self.rest_on_steep_face(body, landed, floor.point)
+                return True
+        sweeper.return_to(body, start, USUAL_FILTER)
+        return False
+
+
+@cython.cfunc
+@cython.inline
+def is_too_high(body: Body, floor: ContactPoint, trial: BodyFilter) -> Flag:
+    return rise_to(body, floor.point, trial) > body.settings.step_height + body.slack
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def steepest_grade(body: Body) -> float:
+    """The rise over the run of its steepest floor."""
+    cosine = body.settings.floor_cosine
+    return sqrt(max(1.0 - cosine * cosine, 0.0)) / cosine
