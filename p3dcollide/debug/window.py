@@ -81,7 +81,9 @@ def check_screenshot_file(file: Path) -> None:
 def save_screenshot(base: ShowBase, file: Path) -> bool:
     """Draws a frame and writes it. False if it could not be written."""
     assert base.win is not None
-    base.graphics_engine.render_frame()
+    # A frame takes one call to pass each stage of a threaded pipeline.
+    for _ in range(1 + base.graphics_engine.threading_model.get_draw_stage()):
+        base.graphics_engine.render_frame()
     image = PNMImage()
     base.win.get_screenshot(image)
     image.remove_alpha()  # the software renderer leaves its lines transparent

@@ -9,12 +9,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def run_python(*arguments, folder=ROOT, **variables):
+def run_python(*arguments, folder=ROOT, timeout=300, **variables):
     """Runs Python with no display."""
     environment = {name: value for name, value in os.environ.items() if not name.endswith("DISPLAY")}
     environment |= {"PYTHONPATH": str(ROOT), **variables}
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=timeout
+    )
 
 
 def record(name, frames, script=None, *, draw=False, mouse=None, visits=(), aspect=None):
@@ -135,7 +137,7 @@ def watch_gallery(sample):
                 "rays": sorted({hit.collider.name for hit in case.ray_hits}),
                 "sweep": case.sweep_hit and case.sweep_hit.collider.name,
                 "ghost": [case.ghost.get_x(), case.ghost.get_z()],
-                "debug": not case.root.find("p3dcollide-debug").is_empty(),
+                "debug": case.world._debug is not None,
             }
             for case in sample.cases
         ],
@@ -167,7 +169,7 @@ def main(name, frames, script, draw, mouse, visits, aspect):
     states = []
     for frame in sample.play(sample.script if script is None else script, frames):
         shown = {"status": sample.status.text, "legend": sample.legend.text}
-        states.append(state() | shown | {"nodes": base.render.get_num_children()})
+        states.append(state() | shown | {"regions": base.win.get_num_display_regions()})
         if place := dict(visits).get(frame):
             sample.player.teleport(place)
     print(json.dumps(states))

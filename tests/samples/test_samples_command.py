@@ -85,6 +85,37 @@ def test_debug_adds_blue_outlines(name, renderer, tmp_path):
     assert count(debug, (38, 115, 255)) - count(plain, (38, 115, 255)) > 500
 
 
+THREADED = """
+import sys
+from panda3d.core import load_prc_file_data
+from samples.__main__ import main
+from samples.sample import Sample
+
+def play_in_view(sample, *arguments, play=Sample.play):
+    sample.base.win.active = True
+    assert sample.base.graphics_engine.threading_model.get_model() == "Cull/Draw"
+    yield from play(sample, *arguments)
+
+load_prc_file_data("", "threading-model Cull/Draw")
+Sample.play = play_in_view
+main()
+"""
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", NAMES)
+def test_the_threaded_pipeline_draws_the_same_picture_and_does_not_hang(name, tmp_path):
+    # With no display, Panda3D's OpenGL loses all colours on a second thread.
+    options = name, "--software", "--debug", "--frames", 8, "--screenshot"
+    result = run_python("-c", THREADED, *options, "threaded.png", folder=tmp_path, timeout=90)
+    assert result.returncode == 0 and "Assertion" not in result.stderr, result.stderr
+    samples(*options, "plain.png", folder=tmp_path)
+    threaded, plain = pixels(tmp_path / "threaded.png"), pixels(tmp_path / "plain.png")
+    assert count(threaded, (38, 115, 255)) > 200
+    # The swarm's times are at the top, and the playground differs in three pixels of its horizon.
+    assert (threaded[200:] != plain[200:]).any(axis=2).sum() < 10
+
+
 def test_scripted_play_repeats_exactly_and_shows_the_red_sphere(tmp_path):
     shots = []
     for frames in (5, 50, 50):

@@ -58,5 +58,5 @@ def test_keys_steer_it_and_it_stays_on_the_lawn():
 def test_f1_toggles_the_debug_view_while_the_software_renderer_draws():
     frames = record("spheres", 90, [("f1", 5, 6), ("f1", 85, 86), ("a", 0, 45), ("d", 45, 90)], draw=True)
     assert "F1" in frames[0]["legend"]
-    assert [frame["nodes"] - frames[0]["nodes"] for frame in frames] == [0] * 5 + [1] * 80 + [0] * 5
+    assert [frame["regions"] - frames[0]["regions"] for frame in frames] == [0] * 5 + [1] * 80 + [0] * 5
     assert is_red(frames[44]) and not is_red(frames[80])

@@ -1,15 +1,16 @@
-"""Renders the debug view with the display module named on the command line, and checks the pixels."""
+"""Renders the debug view with the display module and threading model given, and checks the pixels."""
 
 import gc
 import sys
 
 import numpy as np
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import AmbientLight, OrthographicLens, load_prc_file_data
+from panda3d.core import AmbientLight, Fog, OrthographicLens, Texture, load_prc_file_data
 
 from p3dcollide import BoxCollider, CollisionWorld, PushableBody
 
 load_prc_file_data("", "audio-library-name null\nwin-size 200 200\nbackground-color 0 0 0 1")
+load_prc_file_data("", f"threading-model {sys.argv[2]}")
 base = ShowBase(windowType="none")
 pipe = base.makeModulePipe(sys.argv[1])
 if pipe is None or not base.openWindow(type="offscreen", pipe=pipe, requireWindow=False):
@@ -22,13 +23,20 @@ base.cam.set_y(-20)
 darkness = AmbientLight("darkness")
 darkness.color = (0, 0, 0, 1)
 base.render.set_light(base.render.attach_new_node(darkness))
+base.render.set_color_scale(0, 0, 0, 1)
+base.render.set_fog(Fog("fog"))
+screen = Texture()
+base.win.add_render_texture(screen, base.win.RTM_copy_ram)
 
 
 def extents():
     """The least and greatest X of the blue pixels, and of the red ones."""
     base.taskMgr.step()
-    base.graphicsEngine.render_frame()
-    pixels = np.array(memoryview(base.win.get_screenshot().get_ram_image_as("RGB")), int).reshape(200, 200, 3)
+    for _ in range(3):  # one for each stage of the pipeline
+        base.graphicsEngine.render_frame()
+    base.graphicsEngine.sync_frame()
+    pixels = np.array(memoryview(screen.get_ram_image_as("RGB")), int)
+    pixels = pixels.reshape(screen.get_y_size(), screen.get_x_size(), 3)
     red, blue = pixels[..., 0], pixels[..., 2]
     columns = [np.nonzero(mask.any(axis=0))[0] / 10 - 10 for mask in (blue > red + 100, red > blue + 40)]
     return [(round(found.min()), round(found.max())) if len(found) else None for found in columns]
@@ -55,6 +63,40 @@ assert extents() == [(-6, -4), None]
 world.hide_debug()
 assert extents() == [None, None]
 
+# With no step, it still follows the root, the cameras and the regions.
+level = base.render.attach_new_node("level")
+idle = CollisionWorld(level)
+BoxCollider((2, 2, 2), parent=level)
+idle.show_debug()
+level.set_pos_hpr_scale((3, 0, 0), (0, 0, 0), (2, 1, 1))
+assert extents() == [(1, 5), None]
+base.camera.set_x(2)
+assert extents() == [(-1, 3), None]
+for take_away, bring_back in (
+    (level.hide, level.show),
+    (level.stash, level.unstash),
+    (level.detach_node, lambda: level.reparent_to(base.render)),
+    (lambda: base.camNode.set_active(False), lambda: base.camNode.set_active(True)),
+):
+    take_away()
+    assert extents() == [None, None]
+    bring_back()
+    assert extents() == [(-1, 3), None]
+near = OrthographicLens()
+near.set_film_size(10, 10)
+base.camNode.set_lens(near)
+assert extents() == [(-2, 6), None]
+base.camNode.get_display_region(0).dimensions = (0, 0.5, 0, 1)
+assert extents() == [(-6, -2), None]
+second = base.makeCamera(base.win, displayRegion=(0.5, 1, 0, 1), lens=near)
+assert extents() == [(-6, 8), None]
+second.node().camera_mask = 4
+level.hide(4)
+assert extents() == [(-6, -2), None]
+idle.destroy()
+assert extents() == [None, None]
+level.remove_node()
+
 
 def overlay():
     columns = (base.aspect2d.find(f"**/p3dcollide-overlay/{name}") for name in ("names", "values"))
@@ -62,7 +104,8 @@ def overlay():
 
 
 def leftovers():
-    return base.render2d.count_num_descendants(), len(base.taskMgr.getAllTasks())
+    tasks = len(base.taskMgr.getAllTasks())
+    return base.render2d.count_num_descendants(), tasks, base.win.get_num_display_regions()
 
 
 before = leftovers()
@@ -79,10 +122,12 @@ assert "Paused" in rows and [rows[name] for name in ("Colliders", "Bodies", "Pai
 phases = sum(float(rows[f"{name}, ms"]) for name in ("Scene", "Bodies", "Pairs", "Nodes", "Events"))
 assert phases > 0 and abs(phases - float(rows["Step, ms"])) < 0.004 and float(rows["Drawing, ms"]) > 0, rows
 world.show_debug()
+assert leftovers()[0] == before[0]
+world.hide_debug()
 assert leftovers() == before
 CollisionWorld(base.render).show_debug(overlay=True)
 gc.collect()
 assert leftovers() == before
 world.show_debug(overlay=True)
 world.destroy()
-assert leftovers() == (before[0], before[1] - 1)
+assert leftovers() == (before[0], before[1] - 1, before[2])

@@ -1,4 +1,5 @@
-import gc
+import copy
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -6,13 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from panda3d.core import (
-    AmbientLight,
     ColorAttrib,
-    LightAttrib,
     NodePath,
     SceneGraphReducer,
-    Texture,
-    TextureAttrib,
     UpdateSeq,
 )
 from scene_kit import DT, SIZES, art, at, ball
@@ -20,22 +17,21 @@ from scene_kit import DT, SIZES, art, at, ball
 import p3dcollide as pc
 
 
-def drawn(render, *names):
+def drawn(world, *names):
     """The vertices that the named batches draw."""
-    clouds = []
-    for name in names:
-        geom = render.find(f"p3dcollide-debug/{name}").node().get_geom(0)
+    clouds = [np.zeros((0, 3))]
+    for geom in (geom for name in names for geom in world._debug.batches[name].node.get_geoms()):
         rows = np.frombuffer(bytes(memoryview(geom.get_vertex_data().get_array(0))), np.float32)
         clouds.append(rows.reshape(-1, 3)[list(geom.get_primitive(0).get_vertex_list())])
-    return np.concatenate(clouds).astype(float)
+    return np.concatenate(clouds)
 
 
-def wires(render):
-    return drawn(render, "still", "moving")
+def wires(world):
+    return drawn(world, "still", "moving")
 
 
-def colour(render, name):
-    return tuple(render.find(f"p3dcollide-debug/{name}").get_net_state().get_attrib(ColorAttrib).color)
+def colour(world, name):
+    return tuple(world._debug.canvas.path.find(name).get_net_state().get_attrib(ColorAttrib).color)
 
 
 def run(world, steps=1):
@@ -55,7 +51,7 @@ def test_the_wireframe_lies_on_the_shape_and_spans_it(render, kind, plane):
     collider = kind(**SIZES[kind], parent=render, center=(0.2, 0, 0.1))
     collider.set_pos_hpr_scale((3, 1, 2), (20, 10, 30), (1, 1.5, -0.8))
     world.show_debug()
-    points = wires(render)
+    points = wires(world)
     if kind is pc.PlaneCollider:
         points = points[:-1]  # the tip of its normal
     assert len(points) >= 6
@@ -68,25 +64,25 @@ def test_the_wireframe_lies_on_the_shape_and_spans_it(render, kind, plane):
 def test_y_up_capsule_stands_along_y(y_up, render, world):
     pc.CapsuleCollider(0.5, 4, parent=render)
     world.show_debug()
-    assert np.ptp(wires(render), axis=0) == pytest.approx((1, 4, 1))
+    assert np.ptp(wires(world), axis=0) == pytest.approx((1, 4, 1))
 
 
 def test_a_box_is_twelve_blue_edges_that_follow_it(render, world):
     box = pc.BoxCollider((2, 4, 6), parent=render)
     run(world)
-    assert np.abs(wires(render)).tolist() == [[1, 2, 3]] * 24
+    assert np.abs(wires(world)).tolist() == [[1, 2, 3]] * 24
     box.set_x(5)
     for _ in range(100):  # long enough to join the still batch again
         run(world)
-        assert np.abs(wires(render) - (5, 0, 0)).tolist() == [[1, 2, 3]] * 24
+        assert np.abs(wires(world) - (5, 0, 0)).tolist() == [[1, 2, 3]] * 24
     box.size = (2, 2, 2)
     run(world)
-    assert np.abs(wires(render) - (5, 0, 0)).tolist() == [[1, 1, 1]] * 24
+    assert np.abs(wires(world) - (5, 0, 0)).tolist() == [[1, 1, 1]] * 24
     box.enabled = False
     run(world)
-    assert len(wires(render)) == 0
+    assert len(wires(world)) == 0
     for name in ("still", "moving"):
-        red, green, blue, alpha = colour(render, name)
+        red, green, blue, alpha = colour(world, name)
         assert blue == alpha == 1 and max(red, green) < 0.5
 
 
@@ -95,7 +91,7 @@ def test_a_tile_edit_is_drawn(render, world):
     run(world)
     tiles.set_tile(1, 0, "#")
     run(world)
-    assert wires(render)[:, 0].max() == 2
+    assert wires(world)[:, 0].max() == 2
 
 
 def test_red_exactly_while_touching(render, world):
@@ -104,11 +100,11 @@ def test_red_exactly_while_touching(render, world):
     for x in (3, 1.01, 1, 0.5, 1.01):
         mover.set_x(x)
         run(world)
-        fill = drawn(render, "touching")
+        fill = drawn(world, "touching")
         assert (len(fill) > 0) == (x <= 1)
         if x <= 1:
             assert (fill[:, 0].min(), fill[:, 0].max()) == pytest.approx((-0.5, x + 0.5))
-    red, green, blue, alpha = colour(render, "touching")
+    red, green, blue, alpha = colour(world, "touching")
     assert red == 1 and max(green, blue) < 0.1 and 0 < alpha < 0.5
 
 
@@ -120,10 +116,10 @@ def test_resting_and_lying_flush_are_not_red(render, world):
     hero.walk((1, 0, 0))
     run(world, 60)
     assert world.pair_count == 3
-    assert len(drawn(render, "touching")) == 0
+    assert len(drawn(world, "touching")) == 0
     hero.walk((10, 0, 0))
     run(world, 60)
-    fill = drawn(render, "touching")
+    fill = drawn(world, "touching")
     assert (fill[:, 0].min(), fill[:, 0].max()) == pytest.approx((3.5, 5.5), abs=0.01)
 
 
@@ -131,7 +127,7 @@ def test_concave_shapes_are_not_filled(render, world):
     pc.MeshCollider(**SIZES[pc.MeshCollider], parent=render)
     at(ball(render), z=1)
     run(world)
-    assert np.linalg.norm(drawn(render, "touching") - (0, 0, 1), axis=1) == pytest.approx(0.5)
+    assert np.linalg.norm(drawn(world, "touching") - (0, 0, 1), axis=1) == pytest.approx(0.5)
 
 
 def test_block_rays_are_red_up_to_the_obstacle(render):
@@ -139,13 +135,13 @@ def test_block_rays_are_red_up_to_the_obstacle(render):
     pc.MovingBlock(world, pc.RectCollider((2, 2), parent=render), (1, 0), rays=3, ray_distance=10)
     at(pc.RectCollider((1, 1), parent=render), 5.5, 0, -1)
     world.show_debug()
-    stopped, free = (drawn(render, name).reshape(-1, 2, 3) for name in ("stopped rays", "free rays"))
+    stopped, free = (drawn(world, name).reshape(-1, 2, 3) for name in ("stopped rays", "free rays"))
     assert stopped[:, :, 0] == pytest.approx(np.array([[1, 5]]), abs=0.02)
     assert stopped[0, 0, 2] < -0.9
     assert sorted(free[:, 0, 0]) == pytest.approx([1, 1, 5], abs=0.02)
     assert free[:, 1, 0] == pytest.approx(11, abs=0.02)
-    assert np.argmax(colour(render, "stopped rays")[:3]) == 0
-    assert np.argmax(colour(render, "free rays")[:3]) == 1
+    assert np.argmax(colour(world, "stopped rays")[:3]) == 0
+    assert np.argmax(colour(world, "free rays")[:3]) == 1
 
 
 def test_velocity_and_floor_normal(render, world):
@@ -154,7 +150,7 @@ def test_velocity_and_floor_normal(render, world):
     run(world, 30)
     hero.walk((0, 4, 0))
     run(world)
-    velocity, normal = drawn(render, "motion").reshape(2, 6, 3)
+    velocity, normal = drawn(world, "motion").reshape(2, 6, 3)
     assert velocity[0] == pytest.approx(tuple(hero.position), abs=1e-5)
     assert velocity[1] - velocity[0] == pytest.approx((0, 1, 0), abs=1e-5)
     way = normal[1] - normal[0]
@@ -165,7 +161,7 @@ def test_one_way_arc(render):
     world = pc.CollisionWorld(render, plane="xz")
     pc.RectCollider((4, 1), parent=render, one_way=pc.OneWay(arc=100))
     world.show_debug()
-    points = drawn(render, "one-way") - (0, 0, 0.5)
+    points = drawn(world, "one-way") - (0, 0, 0.5)
     assert points[0] == pytest.approx(0) and points[1, 2] > 0
     angles = np.degrees(np.arctan2(points[6:, 0], points[6:, 2]))
     assert (angles.min(), angles.max()) == pytest.approx((-50, 50), abs=0.1)
@@ -180,46 +176,44 @@ def test_the_chain_that_turned_a_block_shows_for_a_moment(render, world):
         run(world)
         if block.velocity.x < 0:
             break
-        assert len(drawn(render, "chains")) == 0
-    shafts = drawn(render, "chains").reshape(-1, 6, 3)[:, :2, 0]
+        assert len(drawn(world, "chains")) == 0
+    shafts = drawn(world, "chains").reshape(-1, 6, 3)[:, :2, 0]
     assert shafts == pytest.approx(np.array([[1, 2], [2, 2.5]]), abs=0.06)
     run(world, 60)
-    assert len(drawn(render, "chains")) == 0
+    assert len(drawn(world, "chains")) == 0
 
 
 @pytest.mark.heavy
-def test_batched_unlit_and_no_change_to_the_scene(render, world):
-    render.set_light(render.attach_new_node(AmbientLight("dim")))
-    render.set_texture(Texture("bricks"))
+def test_batched_and_no_change_to_the_scene(render, world):
     for index in range(200):
         ball(render, x=0.9 * index)
     before, after = UpdateSeq(), UpdateSeq()
     run(world)
-    batches = render.find_all_matches("**/+GeomNode")
-    assert sum(batch.node().get_num_geoms() for batch in batches) == 8
-    for batch in batches:
-        assert batch.get_net_state().get_attrib(LightAttrib).get_num_on_lights() == 0
-        assert batch.get_net_state().get_attrib(TextureAttrib).get_num_on_stages() == 0
+    batches = world._debug.canvas.path.find_all_matches("**/+GeomNode")
+    assert sum(batch.node().get_num_geoms() for batch in batches) == 2  # the lines, and the touches
     render.get_child(1).set_z(9)
     render.node().get_bounds(before)
     run(world, 3)
     render.node().get_bounds(after)
-    assert wires(render)[:, 2].max() == 9.5
+    assert wires(world)[:, 2].max() == 9.5
     assert before == after
 
 
-@pytest.mark.parametrize("ending", ["hide_debug", "toggle_debug", "destroy", "drop"])
-def test_no_node_is_left(render, ending):
-    world = pc.CollisionWorld(render)
-    world.toggle_debug()
-    world.show_debug()
-    assert render.get_num_children() == 1
-    if ending == "drop":
-        del world
-        gc.collect()
-    else:
-        getattr(world, ending)()
-    assert render.get_num_children() == 0
+@pytest.mark.parametrize("has_art", [False, True])
+def test_copies_files_and_bounds_are_as_without_the_drawing(render, world, has_art):
+    def look():
+        copies = render.copy_to(NodePath()), copy.deepcopy(render), pickle.loads(pickle.dumps(render))
+        counts = [one.count_num_descendants() for one in copies]
+        return counts, render.encode_to_bam_stream(), render.get_tight_bounds(), str(render.get_bounds())
+
+    if has_art:
+        art(render)
+    ball(render, x=50)
+    world.step(DT)
+    plain = look()
+    run(world)
+    assert len(wires(world)) > 0
+    assert look() == plain
 
 
 @pytest.mark.parametrize(
@@ -229,7 +223,6 @@ def test_no_node_is_left(render, ending):
         NodePath.premunge_scene,
         lambda render: (render.clear_model_nodes(), render.flatten_strong()),
         lambda render: SceneGraphReducer().make_nonindexed(render.node()),
-        lambda render: render.find("p3dcollide-debug").remove_node(),
         lambda render: render.node().remove_all_children(),
     ],
 )
@@ -241,16 +234,20 @@ def test_the_drawing_outlives_what_is_done_to_the_root(render, world, harm):
     box.reparent_to(render)
     box.set_x(5)
     run(world)
-    assert np.abs(wires(render) - (5, 0, 0)).tolist() == [[1, 1, 1]] * 24
+    assert np.abs(wires(world) - (5, 0, 0)).tolist() == [[1, 1, 1]] * 24
     world.hide_debug()
     assert render.find_all_matches("**/+GeomNode").get_num_paths() <= 1
 
 
-@pytest.mark.parametrize("display", ["p3tinydisplay", "p3headlessgl"])
-def test_the_screen_changes_from_frame_to_frame(display):
+# Panda3D's p3headlessgl loses all colours on a second thread.
+@pytest.mark.parametrize(
+    ("display", "threads"),
+    [("p3tinydisplay", ""), ("p3tinydisplay", "Cull/Draw"), ("p3headlessgl", "")],
+)
+def test_the_screen_changes_from_frame_to_frame(display, threads):
     script = Path(__file__).with_name("debug_on_screen.py")
     result = subprocess.run(
-        [sys.executable, "-c", script.read_text(), display],
+        [sys.executable, "-c", script.read_text(), display, threads],
         capture_output=True,
         text=True,
         timeout=120,
@@ -271,15 +268,14 @@ def test_a_mask_keeps_the_drawing_to_its_layers_and_toggling_remembers_it(render
     world.toggle_debug()
     world.toggle_debug()
     world.step(DT)
-    assert set(wires(render)[:, 0]) == {4.5, 5.5}
-    assert len(drawn(render, *extras)) == 0
+    assert set(wires(world)[:, 0]) == {4.5, 5.5}
+    assert len(drawn(world, *extras)) == 0
     water.layer = "air"
     world.step(DT)
-    assert len(wires(render)) == 0
+    assert len(wires(world)) == 0
     world.show_debug()
-    assert len(wires(render)) == 4 * 24
-    assert all(len(drawn(render, name)) for name in extras)
-    assert len(render.find_all_matches("p3dcollide-debug")) == 1
+    assert len(wires(world)) == 4 * 24
+    assert all(len(drawn(world, name)) for name in extras)
 
 
 @pytest.mark.parametrize(
@@ -294,10 +290,10 @@ def test_refused_options_change_nothing(render, world, options, error, words):
     pc.BoxCollider(parent=render, layer=2)
     pc.BoxCollider(parent=render, layer=4)
     world.show_debug(mask=2)
-    children = list(render.children)
+    view = world._debug
     with pytest.raises(error, match=words):
         world.show_debug(**options)
-    assert list(render.children) == children
+    assert world._debug is view
     world.toggle_debug()
     world.toggle_debug()
-    assert len(wires(render)) == 24
+    assert len(wires(world)) == 24

@@ -7,8 +7,8 @@ from panda3d.core import LPoint2f, TransformState
 
 from ... import engine
 from ...colliders import Collider
+from ..canvas import Batch, Canvas
 from ..outlines import outline_of
-from ..view import COLOURS, Batch, attach_canvas
 from .camera import Camera
 from .layers import describe
 
@@ -21,7 +21,7 @@ class Selection:
         self.camera = camera
         self.world = camera.level.world
         self.painter = engine.DebugDraw(self.world, outline_of)
-        self.batch = Batch("selected", attach_canvas(camera.base.render), ORANGE, len(COLOURS) + 1)
+        self.batch = Batch("selected", Canvas(self.world.root, sort=2), ORANGE)
         self.collider: Collider | None = None
         self.passed: list[Collider] = []  # by earlier clicks on the same spot
         self.spot = LPoint2f()

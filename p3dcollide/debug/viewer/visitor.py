@@ -8,8 +8,8 @@ from panda3d.core import LPoint3f, LVector3f
 from ... import engine
 from ...bodies import CharacterController
 from ...colliders import CapsuleCollider, SphereCollider
+from ..canvas import Batch, Canvas
 from ..outlines import outline_of
-from ..view import COLOURS, Batch, attach_canvas
 from .level import Level
 
 LAYER = "character"
@@ -49,13 +49,10 @@ class Visitor:
             else CapsuleCollider(RADIUS * height, height, name="character", layer=LAYER)
         )
         self.collider.reparent_to(world.root)
-        self.collider.set_pos(start)
         # In blue it would be lost among the level's lines.
-        canvas = attach_canvas(world.root)
-        Batch("character", canvas, WHITE, len(COLOURS)).fill(
-            engine.DebugDraw(world, outline_of).trace(self.collider)
-        )
-        canvas.wrt_reparent_to(self.collider)
+        self.canvas = Canvas(self.collider, sort=1)
+        Batch("character", self.canvas, WHITE).fill(engine.DebugDraw(world, outline_of).trace(self.collider))
+        self.collider.set_pos(start)
         self.body = CharacterController(
             world,
             self.collider,
@@ -76,5 +73,6 @@ class Visitor:
             self.body.jump(height=JUMP * self.height)
 
     def remove(self) -> None:
+        self.canvas.remove()
         self.body.destroy()
         self.collider.remove_node()
