@@ -1,7 +1,7 @@
 """One collider node's sizes and options: checked, built into a shape, and written to the node."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -11,6 +11,7 @@ from panda3d.core import PandaNode
 
 from .. import engine
 from . import stored
+from .edit_log import EditLog
 from .options import DEFAULTS, OneWay, check_option
 
 if TYPE_CHECKING:
@@ -30,13 +31,7 @@ class Form:
     shape: engine.Shape
     sizes: dict[str, Any]
     data: stored.Data | None
-    # Each edit in place appends how to undo it, and the next such list. Only a snapshot keeps an old one.
-    revision: list[Any] = field(default_factory=list)
-
-    def note_edit(self, place: Any, undo: Callable[["NodeRecord"], None]) -> None:
-        later: list[Any] = []
-        self.revision += place, undo, later
-        self.revision = later
+    edits: EditLog[Callable[["NodeRecord"], None]] | None  # for a shape that is edited in place
 
 
 @dataclass(slots=True)
@@ -69,7 +64,8 @@ def draw_up(kind: type["Collider"], form: Form, options: dict[str, Any]) -> Blue
     tag = stored.encode(kind._kind, form.sizes, options, form.data)
     layer = engine.read_layers(options["layer"], "layer")
     mask = engine.read_layers(options["mask"], "mask")
-    settings = engine.ColliderSettings(form.shape, layer, mask, options, (form, options, tag, form.revision))
+    revision = form.edits and form.edits.revision
+    settings = engine.ColliderSettings(form.shape, layer, mask, options, (form, options, tag, revision))
     return Blueprint(form, options, settings, tag)
 
 
@@ -80,14 +76,20 @@ def make_form(kind: type["Collider"], given: dict[str, Any]) -> Form:
 def _build_form(kind: type["Collider"], checked: dict[str, Any]) -> Form:
     arrays = {name: value for name, value in checked.items() if isinstance(value, np.ndarray)}
     if not arrays:
-        return Form(kind._build(**checked), checked, None)
+        return Form(kind._build(**checked), checked, None, None)
     sizes = {name: value for name, value in checked.items() if name not in arrays}
     data = stored.Data.pack(arrays, kind._is_editable)
     key = _shape_key(kind, sizes, data)
     shape = _shapes.get(key) or kind._build(**checked)
     if data.digest is not None:
         _shapes[key] = shape
-    return Form(shape, sizes, data)
+    return _array_form(kind, shape, sizes, data)
+
+
+def _array_form(
+    kind: type["Collider"], shape: engine.Shape, sizes: dict[str, Any], data: stored.Data
+) -> Form:
+    return Form(shape, sizes, data, EditLog() if kind._is_editable else None)
 
 
 def _shape_key(kind: type["Collider"], sizes: dict[str, Any], data: stored.Data) -> str:
@@ -120,11 +122,7 @@ class NodeRecord(engine.ColliderRecord):
     def revert(self, settings: engine.ColliderSettings) -> None:
         form, options, tag, revision = settings.origin()
         self._take(Blueprint(form, options, settings, tag))
-        earliest: dict[Any, Callable[[NodeRecord], None]] = {}
-        while revision:
-            place, undo, revision = revision
-            earliest.setdefault(place, undo)
-        for undo in earliest.values():
+        for undo in form.edits.undos_to(revision) if form.edits else ():
             undo(self)
 
     def _take(self, blueprint: Blueprint) -> None:
@@ -170,4 +168,4 @@ def _read(node: PandaNode) -> NodeRecord:
     if shape is None:
         form = make_form(kind, sizes | data.arrays())
         shape, sizes = form.shape, form.sizes
-    return NodeRecord(node, kind, draw_up(kind, Form(shape, sizes, data), options))
+    return NodeRecord(node, kind, draw_up(kind, _array_form(kind, shape, sizes, data), options))

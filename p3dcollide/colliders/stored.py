@@ -86,8 +86,9 @@ def _data_format() -> GeomVertexFormat:
 class Data:
     """A collider's arrays, end to end in a vertex table that copies of the node share."""
 
-    def __init__(self, geom: Geom, layout: list[Any], digest: str | None) -> None:
-        self.geom = geom
+    def __init__(self, table: GeomVertexData, layout: list[Any], digest: str | None) -> None:
+        # Only a node is kept. What a `modify_` method returns locks other threads out while it is held.
+        self.holder = _new_holder(table)
         self.layout = layout
         self.digest = digest
 
@@ -99,7 +100,7 @@ class Data:
         table = GeomVertexData(DATA_NAME, _data_format(), Geom.UH_static)
         table.modify_array_handle(0).copy_data_from(content)
         return cls(
-            Geom(table),
+            table,
             [[name, array.dtype.str, list(array.shape)] for name, array in arrays.items()],
             digest,
         )
@@ -111,19 +112,22 @@ class Data:
             raise ValueError(f"its child {DATA_NAME!r} is missing")
         if any(kind not in ARRAY_TYPES for _, kind, _ in layout):
             raise ValueError("an array has an unknown type")
-        data = cls(Geom(holder.get_geom(0).get_vertex_data()), layout, digest)
+        data = cls(holder.get_geom(0).get_vertex_data(), layout, digest)
         if len(data._content()) != sum(np.dtype(kind).itemsize * prod(shape) for _, kind, shape in layout):
             raise ValueError("its arrays have the wrong length")
         return data
 
+    def _table(self) -> GeomVertexData:
+        return self.holder.get_geom(0).get_vertex_data()
+
     def _content(self) -> Array:
-        return np.frombuffer(memoryview(self.geom.get_vertex_data().get_array(0)), np.uint8)  # type: ignore[arg-type]
+        return np.frombuffer(memoryview(self._table().get_array(0)), np.uint8)  # type: ignore[arg-type]
 
     def verify(self) -> None:
         """Copies share their table, so it is read only once."""
         if self.digest is None:
             return
-        key = self.geom.get_vertex_data().get_array(0).this, self.digest  # type: ignore[attr-defined]
+        key = self._table().get_array(0).this, self.digest  # type: ignore[attr-defined]
         if key not in _verified and _digest(self._content()) != self.digest:
             raise ValueError("its arrays do not match their digest")
         _verified.setdefault(key, self)
@@ -140,15 +144,11 @@ class Data:
 
     def attach(self, node: PandaNode) -> None:
         detach_data(node)
-        holder = GeomNode(DATA_NAME)
-        holder.add_geom(Geom(self.geom.get_vertex_data()))
-        holder.into_collide_mask = 0  # type: ignore[assignment]
-        holder.overall_hidden = True
         # Flattening would otherwise merge it with any art beneath the collider, or drop its name.
         guard = protected_node(DATA_NAME)
         guard.set_preserve_transform(ModelNode.PT_no_touch)
         guard.set_tag(DATA_NAME, "")
-        guard.add_child(holder)
+        guard.add_child(_new_holder(self._table()))
         node.add_child(guard)
 
     def set_word(self, node: PandaNode, index: int, value: int) -> int:
@@ -158,11 +158,19 @@ class Data:
             self.attach(node)
             return self.set_word(node, index, value)
         # While this object shares the table, Panda3D would copy all of it for each edit.
-        self.geom = holder.modify_geom(0)
-        handle = self.geom.modify_vertex_data().modify_array_handle(0)
+        self.holder = holder
+        handle = holder.modify_geom(0).modify_vertex_data().modify_array_handle(0)
         old = int.from_bytes(handle.get_subdata(4 * index, 4), "little", signed=True)
         handle.copy_subdata_from(4 * index, 4, value.to_bytes(4, "little", signed=True))
         return old
+
+
+def _new_holder(table: GeomVertexData) -> GeomNode:
+    holder = GeomNode(DATA_NAME)
+    holder.add_geom(Geom(table))
+    holder.into_collide_mask = 0  # type: ignore[assignment]
+    holder.overall_hidden = True
+    return holder
 
 
 def _holder(node: PandaNode) -> GeomNode | None:

@@ -100,10 +100,10 @@ def _kind_of(tile: int, text: bool, *marks: tuple[Any, ...]) -> int:
 
 def _put_tile(column: int, row: int, value: int, record: NodeRecord) -> None:
     sizes, data, shape = record.form.sizes, record.form.data, record.form.shape
-    assert data is not None and isinstance(shape, engine.TileMap)
+    assert data is not None and record.form.edits is not None and isinstance(shape, engine.TileMap)
     height, width = data.layout[0][2]
     old = data.set_word(record.node, int(row * width + column), value)
-    record.form.note_edit((column, row), partial(_put_tile, column, row, old))
+    record.form.edits.note((column, row), partial(_put_tile, column, row, old))
     kind = _kind_of(value, sizes["text"], tuple(sizes["solid"]), tuple(sizes["one_way_tiles"]))
     shape.set_tile(column, height - 1 - row, kind)
 
