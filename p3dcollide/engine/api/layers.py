@@ -1,5 +1,7 @@
 """Layers as users give them: bits, names, or a list of either."""
 
+from itertools import count as counter_from
+
 import cython
 import numpy as np
 from panda3d.core import BitMask32
@@ -7,12 +9,69 @@ from panda3d.core import BitMask32
 if not cython.compiled:
     from typing import Any, Optional
 
+    from ..aliases import Int
     from ..collision.settings import Layers
 
 
-# Names take the bits above Panda3D's 32, in the order that they are first used. Files store the names.
-NAMED_BITS: dict[str, int] = {}
-FIRST_NAMED_BIT = 0x100000000
+# Of 64 codes, one is never given out: it stands for all the other names in an inverted set.
+MOST_CODES = 63
+MOST_KNOWN_LAYERS = 1024
+TABLE_SERIALS = counter_from(1)
+
+
+@cython.final
+@cython.cclass
+class NameTable:
+    """The codes of the latest names, and the sets lately read. Once full, it is replaced.
+
+    Sets keep its serial alone, so it needs no word of when a name falls out of use.
+    """
+
+    serial: Int
+    codes: dict[str, Any]
+    numbers: Any
+    known: dict[Any, Layers]
+
+    def __init__(self) -> None:
+        self.serial = next(TABLE_SERIALS)
+        self.codes = {}
+        self.numbers = counter_from()
+        self.known = {}
+
+    @cython.cfunc
+    def encode(self, names: Any) -> Any:
+        """None if they do not fit. Each change is one call, so threads need no lock."""
+        codes: Any = 0
+        for name in names:
+            code = self.codes.get(name)
+            if code is None:
+                number = next(self.numbers)
+                if number >= MOST_CODES:
+                    return None
+                code = self.codes.setdefault(name, CODE_BITS[number])
+            codes |= code
+        return codes
+
+
+CODE_BITS = [2**number for number in range(MOST_CODES)]
+NAME_TABLE = cython.declare(NameTable, NameTable())
+
+
+@cython.ccall
+def make_layers(bits: Any, names: Any) -> Layers:
+    """Those bits and a frozenset of names or, if `bits` is negative, every name but those."""
+    global NAME_TABLE
+    if not names:
+        return Layers(bits, names, 0, 0)
+    if len(names) > MOST_CODES:
+        return Layers(bits, names, next(TABLE_SERIALS), 1)  # a table that nothing else has
+    table: NameTable = NAME_TABLE
+    codes = table.encode(names)
+    if codes is None:
+        table = NameTable()
+        codes = table.encode(names)
+        NAME_TABLE = table
+    return Layers(bits, names, table.serial, codes)
 
 
 @cython.ccall
@@ -40,30 +99,33 @@ def plain_layers(value: Any, name: str) -> Any:
 
 
 @cython.cfunc
-def layer_bits(plain: Any) -> Any:
-    if isinstance(plain, str):
-        # A Python integer on the left, or Cython shifts in C and the bit wraps.
-        return NAMED_BITS.setdefault(plain, FIRST_NAMED_BIT << len(NAMED_BITS))
-    if not isinstance(plain, list):
-        return plain
+def union_of(parts: Any) -> Layers:
     bits: Any = 0
-    for one in plain:
-        bits |= layer_bits(one)
-    return bits
-
-
-KNOWN_LAYERS: dict[Any, Layers] = {}
+    names: list[Any] = []
+    for part in parts:
+        if isinstance(part, str):
+            names.append(part)
+        else:
+            bits |= part
+    return make_layers(bits, frozenset(() if bits < 0 else names))
 
 
 @cython.ccall
 def read_layers(value: Any, name: str) -> Layers:
+    key = value
     if type(value) is not int and type(value) is not str:
-        return Layers(layer_bits(plain_layers(value, name)))
-    layers: Optional[Layers] = KNOWN_LAYERS.get(value)
+        if type(value) is Layers:
+            return value
+        value = plain_layers(value, name)
+        key = tuple(value) if isinstance(value, list) else value
+    layers: Optional[Layers] = NAME_TABLE.known.get(key)
     if layers is None:
-        layers = Layers(layer_bits(plain_layers(value, name)))
-        if len(KNOWN_LAYERS) < 1024:
-            KNOWN_LAYERS[value] = layers
+        parts = key if type(key) is tuple else (plain_layers(value, name),)
+        layers = union_of(parts)
+        if len(NAME_TABLE.known) >= MOST_KNOWN_LAYERS:
+            NAME_TABLE.known.clear()
+        if len(parts) <= MOST_CODES:
+            NAME_TABLE.known[key] = layers
     return layers
 
 

@@ -7,7 +7,7 @@ import cython
 if not cython.compiled:
     from typing import Any
 
-    from ..aliases import Bits, Flag, Vec
+    from ..aliases import Bits, Flag, Int, Vec
     from ..math.axes import Axes
     from ..math.tolerances import ANGLE_SLACK
     from ..math.vec import mul_add
@@ -17,21 +17,41 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class Layers:
-    """A set of layers, as the bits of a Python integer. A negative one has all the higher layers too."""
+    """A set of bits and names. If `bits` is negative it has every name but those listed.
 
-    low: Bits
-    high: Any
-    has_high: Flag
+    `codes` has a bit for each of its names, so that two sets coded by one table need not compare text.
+    Table 0 is that of no name or every name, whose codes hold in any table.
+    """
 
-    def __init__(self, bits: Any) -> None:
-        self.low = bits & 0xFFFFFFFFFFFFFFFF
-        self.high = bits >> 64
-        self.has_high = self.high != 0
+    bits: Bits
+    table: Int
+    codes: Bits
+    names: frozenset[str]
+    is_inverted: Flag
+
+    def __init__(self, bits: Any, names: Any, table: Int, codes: Any) -> None:
+        self.bits = bits & 0xFFFFFFFF
+        self.is_inverted = bits < 0
+        self.names = names
+        self.table = table
+        self.codes = (~codes if self.is_inverted else codes) & 0xFFFFFFFFFFFFFFFF
 
     @cython.cfunc
     @cython.inline
     def meets(self, other: "Layers") -> Flag:
-        return self.low & other.low != 0 or (self.has_high and other.has_high and self.high & other.high != 0)
+        if self.bits & other.bits != 0:
+            return True
+        if self.table == 0 or self.table == other.table or other.table == 0:
+            return self.codes & other.codes != 0
+        return self.shares_name(other)
+
+    @cython.cfunc
+    def shares_name(self, other: "Layers") -> Flag:
+        if self.is_inverted:
+            return other.is_inverted or not other.names <= self.names
+        if other.is_inverted:
+            return not self.names <= other.names
+        return not self.names.isdisjoint(other.names)
 
 
 @cython.final
@@ -85,4 +105,4 @@ def split_rise(numbers: Any) -> Any:
 
 
 DEFAULT_ARC = 170.0
-EVERY_LAYER = cython.declare(Layers, Layers(-1))
+EVERY_LAYER = cython.declare(Layers, Layers(-1, frozenset(), 0, 0))
