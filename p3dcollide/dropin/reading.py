@@ -28,8 +28,10 @@ _meshes: dict[int, tuple[Any, Any, list[engine.SolidShape]]] = {}
 
 
 def drop_unused_meshes() -> None:
-    for key in [key for key, kept in _meshes.items() if kept[0].get_ref_count() == 1]:
-        del _meshes[key]
+    # A copy, since traversers on other threads use the table too.
+    for key, kept in _meshes.copy().items():
+        if kept[0].get_ref_count() == 1:
+            _meshes.pop(key, None)
 
 
 def read_node(node: Any, stamp: Any) -> tuple[list[engine.SolidShape], list[Watch]]:

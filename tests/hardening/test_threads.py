@@ -1,10 +1,13 @@
 """Threads that share a world take turns."""
 
 import gc
+import os
+import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,3 +98,17 @@ def test_a_callback_that_waits_for_a_thread_that_waits_for_it_gets_an_error(worl
         with pytest.raises(RuntimeError, match="another thread"):
             world.step(DT)
         assert pool.submit(world.nearest, (0, 0, 1)).result().distance == 1
+
+
+@pytest.mark.parametrize("way", ["on_threads", "within_collections"])
+@pytest.mark.parametrize("uncompiled", ["", "1"], ids=["as installed", "uncompiled"])
+def test_separate_worlds_share_no_scratch(way, uncompiled):
+    result = subprocess.run(
+        [sys.executable, "-c", Path(__file__).with_name("separate_worlds.py").read_text(), way],
+        cwd=Path(pc.__file__).parents[1],
+        env=os.environ | {"P3DCOLLIDE_UNCOMPILED": uncompiled},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert result.returncode == 0, result.stderr

@@ -67,8 +67,7 @@ def read_vector(value: Any, name: str, depth: Vec) -> Vec:
     kind = type(value)
     v: Vec
     if kind is PANDA_BUFFER.point_type or kind is PANDA_BUFFER.vector_type or kind is PANDA_BUFFER.base_type:
-        PANDA_BUFFER.vector_slot[0] = value
-        v = PANDA_BUFFER.held()
+        v = PANDA_BUFFER.read(value)
         if norm_l1(v) <= FARTHEST:
             return v
     try:
