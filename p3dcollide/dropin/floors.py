@@ -8,7 +8,7 @@ from .. import engine
 from ..engine.hints import Path
 from .entry import CollisionEntry
 from .physical import CollisionHandlerPhysical, up_axis
-from .spelling import accessors, flag
+from .spelling import accessors
 
 if TYPE_CHECKING:
     from .traverser import CollisionTraverser
@@ -85,7 +85,7 @@ class CollisionHandlerGravity(_GroundHandler):
     get_gravity, set_gravity, gravity = accessors("_gravity", engine.read_number, "the downward acceleration")
     get_velocity, set_velocity, velocity = accessors("_velocity", engine.read_number, "the upward speed")
     get_legacy_mode, set_legacy_mode, legacy_mode = accessors(
-        "_legacy_mode", flag, "whether events are sent only for the ground that is stood on"
+        "_legacy_mode", engine.read_flag, "whether events are sent only for the ground that is stood on"
     )
 
     def add_velocity(self, velocity: float) -> None:

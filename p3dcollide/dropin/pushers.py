@@ -9,7 +9,7 @@ from .. import engine
 from ..engine.hints import Path
 from .entry import CollisionEntry
 from .physical import CollisionHandlerPhysical, up_axis
-from .spelling import accessors, flag
+from .spelling import accessors
 
 if TYPE_CHECKING:
     from .traverser import CollisionTraverser
@@ -26,7 +26,7 @@ class CollisionHandlerPusher(CollisionHandlerPhysical):
         self._horizontal = ConfigVariableBool("pushers-horizontal").value
 
     get_horizontal, set_horizontal, horizontal = accessors(
-        "_horizontal", flag, "whether pushes are level, so that they never lift a target"
+        "_horizontal", engine.read_flag, "whether pushes are level, so that they never lift a target"
     )
 
     def _respond(

@@ -19,10 +19,6 @@ def accessors(attribute: str, check: Callable[[Any, str], Any], meaning: str) ->
     return getter, setter, property(getter, setter)
 
 
-def flag(value: Any, name: str) -> bool:
-    return bool(value)
-
-
 class Spelled:
     """Gives each public method of this package's classes its camelCase name too."""
 

@@ -22,7 +22,7 @@ from ..engine.hints import Path
 from .entry import CollisionEntry
 from .handlers import CollisionHandler, collider_path, read_index
 from .reading import drop_unused_meshes, read_node, solid_parts
-from .spelling import Spelled, accessors, flag
+from .spelling import Spelled, accessors
 from .visualizer import CollisionVisualizer
 
 MOST_ROOTS = 256
@@ -102,7 +102,9 @@ class CollisionTraverser(Spelled):
         self._visualizer: CollisionVisualizer | None = None
 
     get_respect_prev_transform, set_respect_prev_transform, respect_prev_transform = accessors(
-        "_respect_prev_transform", flag, "whether from solids are swept from their previous transform"
+        "_respect_prev_transform",
+        engine.read_flag,
+        "whether from solids are swept from their previous transform",
     )
 
     def get_name(self) -> str:
