@@ -6,6 +6,7 @@ from recording import record
 SKIN = 0.005
 TRAVEL = 1.5 / 60  # the most that a block moves in a frame, and so how early its rays may turn it
 PLANK_TOP = 2.5
+APEX_MISS = 30 / 2 * (1 / 120) ** 2  # the fall in half a frame, by which the nearest one can miss the top
 
 BEHIND_THE_PUSHER = [("arrow_right", 0, 35), ("space", 5, 6), ("arrow_right", 120, 142)]
 OVER_THE_PUSHER = [("arrow_right", 0, 98), ("space", 5, 6), ("space", 52, 53)]
@@ -50,7 +51,7 @@ def test_the_player_jumps_through_the_floor_that_the_friend_stands_on():
     feet, floors = track(states, "player", "bottom"), track(states, "player", "floor")
     assert floors[9] == "ground"
     assert any(z < PLANK_TOP - 0.3 and z + 1.3 > PLANK_TOP for z in feet[10:40])
-    assert max(feet) == pytest.approx(3, abs=0.02)
+    assert max(feet) == pytest.approx(3, abs=APEX_MISS)
     assert (floors[79], feet[79]) == ("plank", pytest.approx(PLANK_TOP, abs=SKIN))
     assert (floors[-1], feet[-1]) == ("ground", pytest.approx(0, abs=SKIN))
     assert set(track(states, "friend", "floor")) == {"plank"}
@@ -59,7 +60,7 @@ def test_the_player_jumps_through_the_floor_that_the_friend_stands_on():
 
 def test_there_is_no_jumping_in_the_air():
     states = play(60, [("w", 5, 6), ("space", 20, 21)])
-    assert max(track(states, "player", "bottom")) == pytest.approx(3, abs=0.02)
+    assert max(track(states, "player", "bottom")) == pytest.approx(3, abs=APEX_MISS)
 
 
 @pytest.mark.heavy

@@ -53,12 +53,17 @@ def test_it_jumps_up_through_the_glass_floors_and_drops_back():
 
 def test_the_turntable_carries_it_round_and_the_crusher_backs_off():
     states = play(330, [], (0, (7, -7.5, 0.25)), (160, (-8.5, 6, 0)))
-    x, y, _ = states[120]["at"]
     assert floors(states[2:160]) == ["turntable"]
-    assert (dist((x, y), (7, -6)), degrees(atan2(y + 6, x - 7))) == pytest.approx((1.5, 0), rel=0.01, abs=1)
+    for frame in range(1, 160):
+        x, y, _ = states[frame]["at"]
+        assert dist((x, y), (7, -6)) == pytest.approx(1.5, abs=1e-5)
+        # It is set down in frame 1, and rides at 45 degrees a second from then on.
+        assert degrees(atan2(y + 6, x - 7)) == pytest.approx(-90 + 45 * (frame - 1) / 60, abs=1e-3)
     assert states[-1]["squeezed"] == ["hero"]
     lowest = min(state["crusher"] for state in states[161:])
-    assert lowest - 0.5 == pytest.approx(1.4, abs=0.06) and states[-1]["crusher"] > lowest + 1
+    # It turns at most one frame's travel above the head, and never below it.
+    assert 1.4 <= lowest - 0.5 <= 1.4 + 3 / 60 + SKIN
+    assert states[-1]["crusher"] > lowest + 1
 
 
 def test_a_pushed_crate_is_a_step_to_the_pillar_and_restart_puts_it_back():
