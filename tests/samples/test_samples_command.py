@@ -112,7 +112,7 @@ def test_the_threaded_pipeline_draws_the_same_picture_and_does_not_hang(name, tm
     samples(*options, "plain.png", folder=tmp_path)
     threaded, plain = pixels(tmp_path / "threaded.png"), pixels(tmp_path / "plain.png")
     assert count(threaded, (38, 115, 255)) > 200
-    # The swarm's times are at the top, and the playground differs in three pixels of its horizon.
+    # The swarm's times are at the top. The playground's own models differ in a few pixels.
     assert (threaded[200:] != plain[200:]).any(axis=2).sum() < 10
 
 
