@@ -123,7 +123,9 @@ def game_is_won(play):
 
     for is_shown in (True, False):
         play.tap("f1", 1)
-        assert bool(play.find("p3dcollide-debug")) == is_shown
+        assert (
+            any(r.camera.name == "p3dcollide-debug" for r in play.base.win.active_display_regions) == is_shown
+        )
 
 
 def crate_is_pushed_and_never_crushed(play):

@@ -105,13 +105,15 @@ class Game:
             elif roll < 4 and not self.is_flat:
                 hero.node.set_h(heading)
             elif roll < 4.1:
-                hero.teleport((nudge[0] * 8, nudge[1] * 8, 5))
+                hero.teleport((nudge[0] * 8, nudge[1] * 8, 5) if heading < 180 else self.bodies[7].position)
             elif roll < 4.2:
                 hero.node.set_z(hero.node.get_z() + 0.3)
             elif roll < 4.4:
                 hero.gravity_scale = 0.5 + heading / 360
             if roll < 4.4:
                 yield
+        if chance.random() < 0.02:
+            chance.choice(self.characters).node.set_scale(chance.choice([1, 1, 3]))
         roll = chance.random()
         if roll < 0.03:
             zone = chance.choice(self.zones)

@@ -16,7 +16,7 @@ if not cython.compiled:
     from ..math.tolerances import ANGLE_SLACK
     from ..math.transform import compose
     from ..math.vec import dot, is_zero, mul_add, reject
-    from ..motion.character.kinds import Character, Crate
+    from ..motion.character.character import Character, Crate
     from ..motion.defaults import DEFAULT_SKIN, DEFAULT_SNAP, DEFAULT_STEP_HEIGHT, bulk_factor, height_factor
     from ..scene.links import link_of
     from ..scene.panda_buffer import as_vector

@@ -20,6 +20,7 @@ class BodyFilter(MoverFilter):
 
     only: Proxy  # if given, nothing else blocks
     is_carried: Flag  # so is all that user code moved, and whatever was carried alike; those do not block
+    skips_crusher: Flag
     skips_overlaps: Flag  # a sweep goes through what it begins in
     # In a trial, a point and the normal of the floor that it started from; the normal is zero if none.
     floor_point: Vec
@@ -28,7 +29,7 @@ class BodyFilter(MoverFilter):
     def __init__(self) -> None:
         MoverFilter.__init__(self)
         self.only = NO_PROXY
-        self.is_carried = self.skips_overlaps = False
+        self.is_carried = self.skips_crusher = self.skips_overlaps = False
         self.floor_point = self.floor_normal = ZERO
 
     @cython.cfunc
@@ -61,7 +62,9 @@ class BodyFilter(MoverFilter):
         if proxy.is_displaced and body.is_pushable and is_shot(body, proxy):
             return True
         # Once its crusher has gone past its middle it stays put, rather than pop out behind.
-        return proxy is body.state.crusher and dot(normal, body.state.crush_normal) < -0.5
+        return proxy is body.state.crusher and (
+            self.skips_crusher or dot(normal, body.state.crush_normal) < -0.5
+        )
 
     @cython.cfunc
     def is_repeatable(self, mover: Mover) -> Flag:

@@ -112,6 +112,7 @@ class BodyState:
     scale: float  # it moves as a copy of its shape this much smaller, while the whole has no room
     core: Vec  # from `position`: a point that was inside it when it last moved
     layout: Vec  # differs once its parts' centres have moved
+    is_core_known: Flag
     is_crowded: Flag  # it was put inside another body, and passes through bodies until it finds room
 
     # What has happened since the last step.
@@ -126,7 +127,7 @@ class BodyState:
         self.floor_normal = self.floor_velocity = self.floor_anchor = self.crush_normal = ZERO
         self.ancestor_shift = self.early_carry = self.floor_point = self.core = self.layout = ZERO
         self.scale = 1.0
-        self.is_on_step = self.is_crowded = False
+        self.is_on_step = self.is_crowded = self.is_core_known = False
         self.trail = Trail()
         self.one_way = OneWayState()
         self.floor = self.crusher = NO_PROXY
@@ -164,6 +165,7 @@ class BodyState:
         self.scale = other.scale
         self.core = other.core
         self.layout = other.layout
+        self.is_core_known = other.is_core_known
         self.is_crowded = other.is_crowded
         self.is_new = other.is_new
         self.is_teleported = other.is_teleported
@@ -216,6 +218,7 @@ class BodyState:
         self.carried_velocity = self.floor_velocity = self.floor_normal = ZERO
         self.ancestor_shift = self.early_carry = ZERO
         self.is_floor_known = self.is_on_wall = self.is_on_ceiling = self.is_on_step = False
+        self.is_core_known = False
         self.is_teleported = True
 
 

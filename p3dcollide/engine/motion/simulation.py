@@ -16,8 +16,8 @@ if not cython.compiled:
     from .blocks.block_solver import BlockSolver
     from .body import Body, BodyEvent, body_of, body_serial_of
     from .body_state import CRUSH_OVER, StepContext
+    from .character.character import Pushable
     from .character.character_solver import CharacterSolver
-    from .character.kinds import Pushable
     from .user_moves import is_floor_put
 
 

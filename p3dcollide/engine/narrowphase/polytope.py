@@ -64,12 +64,12 @@ class Polytope:
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
-    def rise(self, face: Int, point: Int) -> float:
+    def signed_distance(self, face: Int, point: Int) -> float:
         return dot(self.normal(face), self.points.at(point)) - self.planes[4 * face + 3]
 
     @cython.cfunc
     def sees(self, face: Int, point: Int) -> Flag:
-        return self.rise(face, point) > self.margin
+        return self.signed_distance(face, point) > self.margin
 
     @cython.final
     @cython.cfunc

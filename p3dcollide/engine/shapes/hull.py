@@ -82,7 +82,7 @@ class HullBuilder(Polytope):
         point: Int = self.waiting[face]
         farthest = point
         while point >= 0:
-            if self.rise(face, point) > self.rise(face, farthest):
+            if self.signed_distance(face, point) > self.signed_distance(face, farthest):
                 farthest = point
             point = self.following[point]
         self.grow(face, farthest)

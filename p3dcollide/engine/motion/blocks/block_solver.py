@@ -15,8 +15,8 @@ if not cython.compiled:
     from ..body import Body, BodyEvent, body_of
     from ..body_filter import USUAL_FILTER
     from ..character.depenetrator import Depenetrator
+    from ..character.flush_openings import ease_corners
     from ..character.ground_detector import GroundDetector
-    from ..character.openings import ease_corners
     from .block import CRUSH, WAIT, Block
     from .push_island import PushIsland
     from .ray_fan import RayFan

@@ -30,7 +30,7 @@ if not cython.compiled:
     from .depenetrator import Depenetrator
     from .ground_detector import CEILING, LEDGE, GroundDetector, best_floor, stand_on
     from .riding import RideSolver, carry_left, surface_velocity
-    from .shape_fitter import ShapeFitter
+    from .shape_fitter import ShapeFitter, note_layout
     from .slide_solver import CRATES, SlideSolver
     from .spawning import SpawnPlacer
     from .sweeper import ON_FOOT, BodySweeper, steep_support
@@ -75,6 +75,7 @@ class CharacterSolver:
     @cython.cfunc
     def find_floor_early(self, body: Body) -> None:
         """The same between steps. What its floor did before it was put there does not carry it."""
+        note_layout(body)
         self.spawn_placer.check(body)
         self.find_floor(body)
         if body.state.floor.is_displaced:

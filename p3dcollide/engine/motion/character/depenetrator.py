@@ -191,13 +191,13 @@ class Depenetrator:
             up = body.settings.up
             if proxy is state.floor and dot(push, up) >= body.settings.floor_cosine * length(push):
                 push = scaled(up, dot(push, push) / dot(push, up))  # or it would creep on a tilting floor
-            if not self.force(body, normalize_or(push, ZERO), length(push)):
+            if not self.push_out(body, normalize_or(push, ZERO), length(push)):
                 self.crush(body, culprit)
             body.scratch.pushed = add(body.scratch.pushed, sub(state.position, end))
         culprit.clear()
 
     @cython.cfunc
-    def force(self, body: Body, direction: Vec, distance: float) -> Flag:
+    def push_out(self, body: Body, direction: Vec, distance: float) -> Flag:
         """Moves it a distance one way, sliding and pushing as it must. False if there is no room."""
         body.scratch.is_busy = True
         self.ground.update(body, USUAL_FILTER)

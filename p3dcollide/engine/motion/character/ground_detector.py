@@ -233,11 +233,11 @@ def best_floor(body: Body) -> Optional[ContactPoint]:
 def stand_on(body: Body, contact: ContactPoint) -> None:
     state = body.state
     state.set_floor(contact.proxy)
-    state.floor_normal = contact.surface
     if contact.is_one_way:
         state.one_way.floor_height = local_height(contact.proxy, contact.piece)
     state.is_on_step = state.is_on_step and contact.role != FLOOR
     if not state.is_on_step:
+        state.floor_normal = contact.surface
         state.floor_point = sub(contact.point, state.position)
     below = body.floor_body()
     if below is not None:

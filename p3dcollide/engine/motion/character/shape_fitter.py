@@ -12,10 +12,11 @@ if not cython.compiled:
     from ...aliases import Flag, Vec
     from ...collision.contact import ContactPoint
     from ...collision.filter import QueryFilter
+    from ...collision.proxy import NO_PROXY
     from ...math.tolerances import INF, NEGLIGIBLE, SHALLOW_OVERLAP
     from ...math.vec import ZERO, add, dot, length, mul_add, normalize_or, scaled, sub, vec_equal
     from ..body import Body
-    from ..body_filter import USUAL_FILTER, trial_filter
+    from ..body_filter import USUAL_FILTER, BodyFilter, trial_filter
     from ..body_state import CRUSH_OVER
     from ..part_geometry import core_offset, thickness_of
     from .depenetrator import Depenetrator, deepest_overlap, is_unstoppable
@@ -49,36 +50,29 @@ class ShapeFitter:
         state = body.state
         if not body.parts:
             return
-        has_crossed: Flag = not vec_equal(layout_of(body), state.layout) and self.has_crossed(body)
-        contact = deepest_overlap(body)
+        is_changed: Flag = state.is_core_known and not vec_equal(layout_of(body), state.layout)
+        has_crossed: Flag = is_changed and self.has_crossed(body)
         if has_crossed:
             self.regrow(body, state.core)
-        elif contact is not None:
-            self.leave_overlap(body, contact)
-        elif state.scale != 1.0:
-            self.grow(body, 0.0)
+        if state.scale != 1.0 or deepest_overlap(body) is not None:
+            self.leave_overlap(body)
         note_layout(body)
         self.culprit.clear()
 
     @cython.cfunc
-    def leave_overlap(self, body: Body, deepest: ContactPoint) -> None:
+    def leave_overlap(self, body: Body) -> None:
         state = body.state
         depenetrator = self.depenetrator
-        is_pressed: Flag = is_unstoppable(deepest.proxy) or (
-            state.crush_age < CRUSH_OVER and state.scale == 1.0
-        )
-        is_deep: Flag = -deepest.value > max(SHALLOW_OVERLAP * thickness_of(body.parts), body.skin)
-        if is_deep and not is_pressed and not self.is_buried(body):
+        if has_deep_overlap(body) and not self.is_buried(body):
             self.regrow(body, core_offset(body.parts[0]))
-            return
+        elif state.scale != 1.0:
+            self.grow(body, 0.0)
         contact = depenetrator.push_clear(body, USUAL_FILTER)
         if contact is None or contact.value > -body.skin:
-            if state.scale != 1.0:
-                self.grow(body, 0.0)
             return
         self.culprit.copy(contact)
         # One that something is crushing stays put; darting out sideways would hide the crush.
-        if is_pressed or is_unstoppable(contact.proxy):
+        if is_unstoppable(contact.proxy) or state.crusher is not NO_PROXY or state.crush_age < CRUSH_OVER:
             depenetrator.crush(body, self.culprit)
         elif not self.is_buried(body):
             self.regrow(body, core_offset(body.parts[0]))
@@ -88,18 +82,27 @@ class ShapeFitter:
     @cython.cfunc
     def has_crossed(self, body: Body) -> Flag:
         """Whether a surface lies between where its centre was and where the centre of any part is."""
-        if body.state.is_teleported or body.state.is_new:
-            return False
+        axes = body.broad_phase.axes
         start = body.state.core
         for part in body.parts:
-            way = body.broad_phase.axes.project(sub(core_offset(part), start))
-            origin = body.broad_phase.axes.project(add(body.state.position, start))
-            if length(way) > body.slack:
-                if self.ground.scene_query.ray(
-                    self.solids_for(body), origin, normalize_or(way, ZERO), length(way)
-                ):
-                    return self.ground.scene_query.narrow_phase.best.value > 0.0
+            way = axes.project(sub(core_offset(part), start))
+            if length(way) > body.slack and self.meets_surface(
+                body, axes.project(add(body.state.position, start)), way
+            ):
+                return True
             start = core_offset(body.parts[0])
+        return False
+
+    @cython.cfunc
+    def meets_surface(self, body: Body, origin: Vec, way: Vec) -> Flag:
+        """What the origin is inside does not count."""
+        query = self.ground.scene_query
+        filter = self.solids_for(body)
+        direction = normalize_or(way, ZERO)
+        query.candidates.cast((origin, origin), direction)
+        while query.next_ray_hit(filter, origin, direction, length(way)):
+            if query.narrow_phase.best.value > 0.0:
+                return True
         return False
 
     @cython.cfunc
@@ -113,6 +116,7 @@ class ShapeFitter:
         filter = self.ground.query_filter
         filter.reset(body.parts[0].settings.mask, False)
         filter.skipped_mover = body
+        filter.skipped_proxy = body.state.crusher
         filter.with_one_way = False
         return filter
 
@@ -122,7 +126,7 @@ class ShapeFitter:
         state = body.state
         sweeper = self.sweeper
         start = state.position
-        trial = trial_filter(body)
+        trial = growth_filter(body)
         body.set_scale(min(4.0 * body.skin * state.scale / max(body.size(), body.skin), 0.5))
         away = body.broad_phase.axes.project(sub(core, core_offset(body.parts[0])))
         sweeper.return_to(body, add(start, away), trial)
@@ -137,7 +141,7 @@ class ShapeFitter:
     def grow(self, body: Body, growth: float) -> None:
         """Enlarges it for as long as it can be pushed clear. `growth` is the first stage, as a fraction."""
         state = body.state
-        trial = trial_filter(body)
+        trial = growth_filter(body)
         size = max(length(sub(body.aabb()[1], body.aabb()[0])), NEGLIGIBLE) / state.scale
         most = max(SHALLOW_OVERLAP * thickness_of(body.parts) / (size * state.scale), LEAST_GROWTH)
         while state.scale != 1.0:
@@ -175,6 +179,23 @@ class ShapeFitter:
 
 
 @cython.cfunc
+def has_deep_overlap(body: Body) -> Flag:
+    """With anything but its crusher, which is let in. Seams count: it may be on the wrong side of what hides them."""
+    for index in range(body.cache.count):
+        contact = body.cache.contacts[index]
+        if contact.value < -body.skin and contact.proxy is not body.state.crusher:
+            return -contact.value > SHALLOW_OVERLAP * thickness_of(body.parts)
+    return False
+
+
+@cython.cfunc
+def growth_filter(body: Body) -> BodyFilter:
+    filter = trial_filter(body)
+    filter.skips_crusher = True
+    return filter
+
+
+@cython.cfunc
 @cython.exceptval(check=False)
 def layout_of(body: Body) -> Vec:
     layout = ZERO
@@ -186,5 +207,7 @@ def layout_of(body: Body) -> Vec:
 @cython.cfunc
 @cython.inline
 def note_layout(body: Body) -> None:
-    body.state.layout = layout_of(body)
-    body.state.core = core_offset(body.parts[0])
+    if body.parts:
+        body.state.is_core_known = True
+        body.state.layout = layout_of(body)
+        body.state.core = core_offset(body.parts[0])

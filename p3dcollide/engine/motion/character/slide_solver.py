@@ -11,8 +11,8 @@ if not cython.compiled:
     from ...math.vec import ZERO, add, dot, is_zero, length, neg, normalize_or, scaled, sub, vec_equal
     from ..body import Body, body_of, farthest_along, pushable_of
     from ..body_filter import CARRY_FILTER, USUAL_FILTER, BodyFilter
+    from .flush_openings import ease_corners
     from .ground_detector import FLOOR, WALL, GroundDetector, best_floor, stand_on
-    from .openings import ease_corners
     from .stairs import StairSolver, steepest_grade
     from .sweeper import FREELY, ON_FOOT, BodySweeper
 
@@ -93,6 +93,12 @@ class SlideSolver:
         is_on_step = state.is_on_step
         state.intended = length(motion)
         if self.stride(body, motion, CRATES):
+            moved = sub(state.position, start)
+            if body.has_floor() and dot(moved, motion) < 0.0 and length(moved) < body.skin:
+                # Sliding round a curved corner has taken it back, and it would shiver there.
+                state.floor_point = floor_point
+                state.is_on_step = is_on_step
+                self.sweeper.return_to(body, start, USUAL_FILTER)
             return
         # A long stride can pass over stairs or a slope that short ones would follow down.
         short = 0.5 * body.settings.snap / max(steepest_grade(body), 1.0)

@@ -180,7 +180,12 @@ class StairSolver:
             body.trail.mark()
             return True
         face = steep_support(body)
-        if face is not None:
+        if face is None and dot(sub(start, state.position), up) <= body.skin:
+            # A sliver of wall beside the floor may be all that is in the way.
+            if sweeper.descend(body, 2.0 * body.skin, INF, trial) is not None:
+                body.trail.mark()
+                return True
+        elif face is not None:
             landed = state.position
             left = distance - dot(sub(start, landed), up)
             floor = sweeper.descend(body, max(left, 2.0 * body.skin), dot(face.point, up) - body.skin, trial)
