@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from panda3d.core import ClockObject, NodePath
 
 from . import engine
-from .colliders import Collider, keeping
+from .colliders import Collider
 from .engine.hints import LayerSet, Path
 from .explain import explain
 
@@ -43,7 +43,6 @@ class CollisionWorld(engine.WorldBase):
         self._debug_options: dict[str, Any] = {}
         self._fixed_dt: float | None = None
         self._is_paused = False
-        keeping.keep_all_under(root)
         self._unspent = self._since_tick = 0.0
 
     @property

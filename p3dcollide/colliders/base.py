@@ -1,17 +1,18 @@
 """What all colliders share: being a node, the common options, events and pairwise questions."""
 
 import copy
+import gc
 from collections.abc import Callable
 from itertools import count
 from math import inf
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+from weakref import WeakValueDictionary
 
 from panda3d.core import LPoint3f, NodePath
 
 from .. import engine
 from ..engine import Contact
 from ..engine.hints import LayerSet, Path, Vector
-from . import keeping
 from .options import DEFAULTS, OneWay, Options, check_option, in_plane
 from .record import KINDS, NodeRecord, make_blueprint, record_of, write
 from .stored import protected_node, set_apart
@@ -22,6 +23,8 @@ Listener = TypeVar("Listener", bound=Callable[[Contact], object])
 
 _ENTER, _STAY, _EXIT = range(3)
 _made = count(1)
+_known: "WeakValueDictionary[int, Collider]" = WeakValueDictionary()  # by the key of the path
+gc.callbacks.append(engine.tidy_with_garbage)
 
 
 class Size(Generic[Read, Written]):
@@ -62,6 +65,8 @@ class Option(Size[Read, Written]):
         value = check_option(self.name, value, collider._path, collider._is_planar)
         if value != record.options[self.name]:
             record.change(record.form, record.options | {self.name: value})
+        elif self.name == "enabled":
+            engine.note_switches(collider._link.places())
 
 
 def _one_way(stored: Any) -> bool | OneWay:
@@ -123,14 +128,14 @@ class Collider(Path):
         path = NodePath(node) if parent is None else parent.attach_new_node(node)
         self._bind(path, NodeRecord(node, kind, blueprint), next(_made))
         self.owner = owner
-        keeping.keep(self)
+        engine.keep_collider(self)
 
     def _bind(self, path: Path, record: NodeRecord, made_at: int = 0) -> None:
         NodePath.__init__(self, path)
         self._path: Path = NodePath(path)  # stays valid after remove_node()
         self._link = engine.ColliderLink(self._path, record, made_at)
         self._bound = record
-        keeping.known[path.get_key()] = self
+        _known[path.get_key()] = self
 
     @property
     def _record(self) -> NodeRecord:
@@ -144,14 +149,13 @@ class Collider(Path):
     def _resolve(path: Path) -> "Collider":
         """The one Python object for a path, which the caller is now to keep."""
         key = path.get_key()
-        collider = keeping.known.get(key)
+        collider = _known.get(key)
         if collider is None:
             record = record_of(path.node())
             collider = record.kind.__new__(record.kind)
             collider._bind(path, record)
         else:
             collider._record  # noqa: B018
-        keeping.waiting.pop(key, None)
         return collider
 
     @staticmethod
@@ -163,10 +167,10 @@ class Collider(Path):
             raise ValueError(
                 f"node_path {node_path.get_name()!r} is not a collider; find_all looks beneath a node"
             )
-        collider = keeping.known.get(node_path.get_key())
+        collider = _known.get(node_path.get_key())
         if collider is None:
             collider = Collider._resolve(node_path)
-            keeping.keep(collider)
+            engine.keep_collider(collider)
         return collider
 
     @classmethod
@@ -250,20 +254,48 @@ class Collider(Path):
         nearest: LPoint3f = engine.nearest_point(self._link, point)
         return nearest
 
+    def _relink(self, method: Callable[..., None], arguments: Any, keywords: Any) -> None:
+        """Calls a NodePath method, and tells worlds where colliders were if that switches them off or on."""
+        places = self._link.places()
+        if self._path.get_num_children():
+            for path in self._path.find_all_matches(f"**/={engine.COLLIDER_TAG}"):
+                below = _known.get(path.get_key())
+                if below is not None and below is not self:
+                    places += below._link.places()
+        method(self, *arguments, **keywords)
+        engine.note_switches(places)
+
     def reparent_to(self, *arguments: Any, **keywords: Any) -> None:
-        """As for any NodePath. The collider keeps its callbacks and `owner`."""
-        super().reparent_to(*arguments, **keywords)
-        keeping.keep(self)
+        """As for any NodePath."""
+        self._relink(NodePath.reparent_to, arguments, keywords)
 
     def wrt_reparent_to(self, *arguments: Any, **keywords: Any) -> None:
-        """As for any NodePath. The collider keeps its callbacks and `owner`."""
-        super().wrt_reparent_to(*arguments, **keywords)
-        keeping.keep(self)
+        """As for any NodePath."""
+        self._relink(NodePath.wrt_reparent_to, arguments, keywords)
+
+    def detach_node(self, *arguments: Any, **keywords: Any) -> None:
+        """As for any NodePath."""
+        self._relink(NodePath.detach_node, arguments, keywords)
+
+    def unstash(self, *arguments: Any, **keywords: Any) -> None:
+        """As for any NodePath."""
+        self._relink(NodePath.unstash, arguments, keywords)
+
+    def stash_to(self, *arguments: Any, **keywords: Any) -> None:
+        """As for any NodePath."""
+        self._relink(NodePath.stash_to, arguments, keywords)
+
+    def stash(self, *arguments: Any, **keywords: Any) -> None:
+        """As for any NodePath, but one that has no parent stays as it is."""
+        if self.has_parent():
+            self._relink(NodePath.stash, arguments, keywords)
+        else:
+            self.detach_node()
 
     def remove_node(self, *arguments: Any, **keywords: Any) -> None:
         """Removes it for good. `name`, `owner` and `layer` stay readable."""
-        super().remove_node(*arguments, **keywords)
-        keeping.waiting.pop(self._path.get_key(), None)
+        self._relink(NodePath.remove_node, arguments, keywords)
+        engine.release_collider(self)
 
     def copy_to(self, *arguments: Any, **keywords: Any) -> Any:
         """A new collider with the same settings, and no callbacks or `owner`."""
@@ -289,6 +321,8 @@ class Collider(Path):
     setEffect = set_effect
     reparentTo = reparent_to
     wrtReparentTo = wrt_reparent_to
+    detachNode = detach_node
+    stashTo = stash_to
     removeNode = remove_node
     copyTo = copy_to
     instanceTo = instance_to

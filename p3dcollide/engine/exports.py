@@ -16,10 +16,10 @@ from .dropin.pusher import least_move, net_push
 from .dropin.solid_registry import SolidShape
 from .dropin.volume_tests import VolumeTests
 from .scene.coordinate_system import default_axes
+from .scene.keeper import keep_collider, release_collider, tidy_with_garbage
 from .scene.limits import check_graph
-from .scene.links import ColliderLink, ColliderRecord, link_of
+from .scene.links import ColliderLink, ColliderRecord, link_of, note_switches
 from .scene.registry import COLLIDER_TAG
-from .scene.retention import keep_in_worlds, tidy_graphs
 from .scene.snapshot import Snapshot
 from .shapes.heightfield import Heightfield
 from .shapes.hull import convex_hull
@@ -79,12 +79,13 @@ __all__ = [
     "gap_between",
     "hull_shape",
     "is_touching",
-    "keep_in_worlds",
+    "keep_collider",
     "layers_meet",
     "least_move",
     "link_of",
     "nearest_point",
     "net_push",
+    "note_switches",
     "plain_layers",
     "plane_shape",
     "read_array",
@@ -94,8 +95,9 @@ __all__ = [
     "read_path",
     "read_triple",
     "rect_shape",
+    "release_collider",
     "sphere_pairs",
     "sphere_shape",
-    "tidy_graphs",
+    "tidy_with_garbage",
     "triangulate",
 ]

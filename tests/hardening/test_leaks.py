@@ -88,3 +88,39 @@ def test_memory_is_flat_though_no_two_are_alike(kind):
         readings.append(heap_bytes())
     # A table may grow in one batch, but a leak shows in each. The least block that can leak is 32 bytes.
     assert min(after - before for before, after in pairwise(readings)) < 16 * ROUNDS
+
+
+def churn(world, hero, name, number):
+    holder = world.root.attach_new_node("holder")
+    holder.set_x(5 + number % 7)
+    collider = pc.SphereCollider(parent=holder, continuous=True, owner=holder)
+    if number % 5 == 0:
+        pc.PushableBody(world, holder)
+    if number % 2:
+        world.teleported(holder)
+    for switch in (collider.stash, collider.unstash, hero.node.stash, hero.node.unstash, holder.detach_node):
+        if name == "step":
+            world.step(1 / 60)
+        elif name == "move" and not hero.node.is_stashed():
+            hero.move((0.01 if number % 2 else -0.01, 0, 0))
+        else:
+            world.raycast((0, 0, 9), (0, 0, -1))
+        holder.set_y(holder.get_y() + 1)
+        switch()
+    if number % 3 == 0:
+        world.teleported(holder)
+
+
+@pytest.mark.parametrize("name", ["step", "query", "move"])
+def test_nothing_piles_up_however_a_world_is_used(name):
+    world = pc.CollisionWorld(NodePath("root"))
+    hero = pc.CharacterController(world, pc.SphereCollider(parent=world.root))
+    readings = []
+    for _ in range(8):
+        for number in range(1000):
+            churn(world, hero, name, number)
+        gc.collect()
+        gc.collect()
+        readings.append(sys.getallocatedblocks())
+    # What has left is let go of in batches, so the count rises and falls.
+    assert min(readings[4:]) < max(readings[:4]) + 500

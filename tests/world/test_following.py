@@ -94,8 +94,6 @@ def test_compass(render, world, is_seen_first, is_on_ancestor):
         assert is_at(world, collider, (10, 2, 0))
     steady = mount if is_on_ancestor else collider
     steady.set_compass()
-    if is_on_ancestor:
-        world.step(DT)
     assert is_at(world, collider, (12, 0, 0))
     ship.set_pos_hpr((20, 0, 0), (180, 0, 0))
     assert is_at(world, collider, (22, 0, 0))
@@ -103,16 +101,39 @@ def test_compass(render, world, is_seen_first, is_on_ancestor):
     assert is_at(world, collider, (18, 0, 0))
 
 
-def test_a_late_compass_is_found_in_a_big_still_scene(render, world):
-    ship = render.attach_new_node("ship")
+@pytest.mark.parametrize("twin", ["none", "collider", "art", "elsewhere"])
+@pytest.mark.parametrize("effect", ["compass", "billboard"])
+def test_a_late_effect_counts_at_once_in_a_big_still_scene(render, world, effect, twin):
+    """A twin has an equal effect already, which Panda3D shares."""
+    ship, target = render.attach_new_node("ship"), at(NodePath("target"), 700, -700)
     ship.set_h(90)
     mounts = [at(ship.attach_new_node("mount"), z=z) for z in range(80)]
     colliders = [dot(mount, center=(2, 0, 0)) for mount in mounts]
+    twins = {"collider": mounts[0], "art": render.attach_new_node("art"), "elsewhere": NodePath("other")}
+
+    def turn(path):
+        path.set_compass(target) if effect == "compass" else path.set_billboard_axis(target, 0)
+
+    if twin in twins:
+        turn(twins[twin])
     world.step(DT)
-    mounts[70].set_compass()
-    for _ in range(20):
+    turn(mounts[70])
+    if twin == "elsewhere":
         world.step(DT)
-    assert is_at(world, colliders[70], (2, 0, 70))
+    place = mounts[70].get_net_transform().get_mat().xform_point((2, 0, 0))
+    assert (place - (0, 2, 70)).length() > 1 and is_at(world, colliders[70], place)
+
+
+def test_an_effect_that_no_count_shows_is_still_found(render, world):
+    ship = render.attach_new_node("ship")
+    ship.set_h(90)
+    mount, other = ship.attach_new_node("mount"), NodePath("other")
+    collider = dot(mount, center=(2, 0, 0))
+    other.set_compass()
+    world.step(DT)
+    mount.set_compass(), other.clear_compass()
+    world.step(DT)
+    assert is_at(world, collider, (2, 0, 0))
 
 
 def test_compass_to_a_node_outside_the_world(render, world):

@@ -1,9 +1,11 @@
 import gc
+import random
 import sys
+import threading
 import weakref
 
 import pytest
-from panda3d.core import NodePath, TransformState
+from panda3d.core import NodePath, TransformState, WeakNodePath
 from scene_kit import DT, SIZES, at, ball, one_of_each
 
 import p3dcollide as pc
@@ -24,6 +26,8 @@ class Enemy:
 
 
 def alive(references):
+    """Garbage that the first collection frees may have been holding a scene graph."""
+    gc.collect()
     gc.collect()
     return sum(reference() is not None for reference in references)
 
@@ -208,11 +212,11 @@ def test_remove_node_releases_a_waiting_collider_in_a_cycle(render):
 
 
 @pytest.mark.parametrize("is_destroyed", [False, True])
-def test_a_world_that_is_gone_keeps_nothing(render, is_destroyed):
+def test_a_world_that_is_gone_leaves_only_the_colliders(render, is_destroyed):
     world = CollisionWorld(render)
     world.show_debug()
     held = ball(render)
-    references = [weakref.ref(Enemy(render)), weakref.ref(pc.PushableBody(world, ball(render)))]
+    enemy, references = weakref.ref(Enemy(render)), [weakref.ref(pc.PushableBody(world, ball(render)))]
     world.step(DT)
     assert held.is_colliding
     if is_destroyed:
@@ -220,7 +224,7 @@ def test_a_world_that_is_gone_keeps_nothing(render, is_destroyed):
     else:
         references.append(weakref.ref(world))
         del world
-    assert alive(references) == 0
+    assert (alive(references), alive([enemy])) == (0, 1)
     assert not held.is_colliding
     held.radius = 2
     assert len(CollisionWorld(render).overlap_point((1.9, 0, 0))) == 1
@@ -267,3 +271,151 @@ def test_leak_reading_contacts_of_resting_bodies(render, world):
     blocks, states = usage_after(500)
     later_blocks, later_states = usage_after(5000)
     assert later_blocks - blocks < 200 and later_states <= states
+
+
+@pytest.mark.parametrize("held", ["top", "below", "collider", "node", "interval"])
+@pytest.mark.parametrize("how", ["detach", "destroy", "drop"])
+def test_a_room_set_aside_keeps_its_owners_and_callbacks(how, held):
+    world = CollisionWorld(NodePath("root"))
+    room = world.root.attach_new_node("room")
+    enemy = Enemy(room)
+    below = enemy.node.attach_new_node("art")
+    world.step(DT)
+    top = room if how == "detach" else world.root
+    holder = {
+        "top": lambda: top,
+        "below": lambda: NodePath(below),
+        "collider": lambda: enemy.collider,
+        "node": top.node,
+        "interval": lambda: below.posInterval(1, (0, 0, 0)),
+    }[held]()
+    reference = weakref.ref(enemy)
+    if how == "detach":
+        room.detach_node()
+        world.step(DT)
+    elif how == "destroy":
+        world.destroy()
+    world = room = enemy = below = top = None
+    assert alive([reference]) == 1
+    path = NodePath(holder.get_node() if held == "interval" else holder).get_top()
+    world = CollisionWorld(path)
+    visitor = ball(path, "visitor")
+    world.step(DT)
+    assert reference().last.other is visitor and reference().collider.owner is reference()
+    world = path = holder = visitor = None
+    gc.collect()
+    assert alive([reference]) == 0
+
+
+@pytest.mark.parametrize("has_snapshots", [False, True])
+def test_a_body_set_aside_resumes_and_one_removed_is_freed(render, world, has_snapshots):
+    pc.PlaneCollider(parent=render)
+    nodes = [at(render.attach_new_node("crate"), x, 0, 5) for x in (0, 3)]
+    references = [weakref.ref(pc.PushableBody(world, ball(node).parent)) for node in nodes]
+    world.step(DT)
+    nodes[0].detach_node(), nodes[1].remove_node()
+    for _ in range(3):
+        state = world.snapshot() if has_snapshots else None
+        world.step(DT)
+    assert alive(references[:1]) == 1 and alive(references[1:]) == 0
+    if has_snapshots:
+        world.restore(state)
+    nodes[0].reparent_to(render)
+    for _ in range(120):
+        world.step(DT)
+    assert nodes[0].get_z() == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize("how", ["remove_node", "detach_node"])
+def test_an_enemy_is_freed_whatever_it_holds_of_its_own(render, world, how):
+    enemy = Enemy(render)
+    enemy.model = enemy.node.attach_new_node("model")
+    enemy.parts = enemy.node.find_all_matches("**"), {enemy.model: enemy.node.node()}
+    enemy.walk = enemy.model.posInterval(1, (1, 0, 0))
+    enemy.body, enemy.world, enemy.render = pc.CharacterController(world, enemy.node), world, render
+    enemy.collider.on_exit(lambda contact, enemy=enemy: None)
+    world.step(DT)
+    getattr(enemy.node, how)()
+    world.step(DT)
+    reference = weakref.ref(enemy)
+    del enemy
+    assert alive([reference]) == 0
+
+
+def test_what_a_kept_owner_holds_is_kept_and_unharmed(render):
+    owner = Enemy(render.attach_new_node("room"))
+    owner.spare = NodePath("spare")
+    inner = unheld(owner.spare)
+    owner.table = {owner.node: 1, owner.spare: 2, owner.collider: 3}
+    keys, watch = [path.get_key() for path in owner.table], WeakNodePath(owner.node)
+    del owner
+    assert alive([inner]) == 1 and not watch.was_deleted()
+    owner = Collider.of(render.find("**/ball")).owner
+    assert [path.get_key() for path in owner.table] == keys
+    assert [owner.table[path] for path in (owner.node, owner.spare, owner.collider)] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("count", [1, pytest.param(2000, marks=pytest.mark.heavy)])
+def test_a_dropped_game_is_freed_though_its_colliders_refer_to_it(count):
+    game = Enemy(NodePath("root"))
+    game.world = CollisionWorld(game.node.get_top())
+    for index in range(count):
+        ball(game.node, x=2 * index, owner=game)
+    game.body = pc.PushableBody(game.world, ball(game.world.root))
+    game.world.step(DT)
+    reference = weakref.ref(game)
+    del game
+    assert alive([reference]) == 0
+
+
+@pytest.mark.heavy
+def test_a_large_pool_is_kept_until_it_is_dropped():
+    pool = NodePath("pool")
+    references = [weakref.ref(Enemy(pool)) for _ in range(6000)]
+    assert alive(references) == 6000
+    del pool
+    assert alive(references) == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_exactly_what_can_be_reached_is_kept(seed):
+    chance = random.Random(seed)
+    world = CollisionWorld(NodePath("root"))
+    rooms = [world.root.attach_new_node("room") for _ in range(40)]
+    doors = [chance.sample(range(40), chance.randrange(2)) for _ in rooms]
+    references = [weakref.ref(Enemy(room, 3 * index)) for index, room in enumerate(rooms)]
+    world.step(DT)
+    for index in range(40):
+        references[index]().doors = [rooms[other].get_child(0) for other in doors[index]]
+        rooms[index].detach_node()
+    world.step(DT)
+    reached = chance.sample(range(40), 8)
+    rooms = [rooms[index] for index in reached]
+    for index in reached:
+        reached += [other for other in doors[index] if other not in reached]
+    alive([])
+    assert {index for index in range(40) if references[index]() is not None} == set(reached)
+
+
+@pytest.mark.heavy
+def test_other_threads_lose_nothing():
+    lost = []
+
+    def work():
+        for _ in range(20):
+            models = [NodePath("model") for _ in range(50)]
+            for model in models:
+                Enemy(model)
+            lost.extend(model for model in models if Collider.of(model.find("**/ball")).owner is None)
+
+    threads = [threading.Thread(target=work) for _ in range(3)]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert not lost

@@ -30,7 +30,6 @@ class EventDispatcher:
     proxies: ProxyRegistry
     pair_cache: PairCache
     body_events: list[BodyEvent]
-    root: Any
     messenger: Any
     sending: list[ContactPair]  # emptied if a callback restores a snapshot
     has_called: Flag  # so the scene may no longer be what the step saw
@@ -42,7 +41,6 @@ class EventDispatcher:
         self.proxies = registry.proxies
         self.pair_cache = registry.proxies.pair_cache
         self.body_events = registry.bodies.simulation.events
-        self.root = registry.graph.root
         self.messenger = None
         self.sending = []
         self.has_called = self.is_cancelled = False
@@ -96,10 +94,10 @@ class EventDispatcher:
     def sever_removed(self) -> None:
         """What its own callback took away has left, even if it is back before the next step."""
         for pair in self.told:
-            if not self.is_present(pair.a):
-                self.pair_cache.sever(pair, pair.a)
-            elif not self.is_present(pair.b):
-                self.pair_cache.sever(pair, pair.b)
+            for side in (pair.a, pair.b):
+                if not self.is_present(side):
+                    self.pair_cache.sever(pair, side)
+                    self.proxies.log.restart(side, True)
         self.told.clear()
 
     @cython.cfunc
@@ -174,13 +172,10 @@ class EventDispatcher:
     @cython.cfunc
     def is_present(self, side: Proxy) -> Flag:
         """Asks the scene graph itself, so that it does not matter whether a callback has made a query."""
-        if not self.has_called:
+        if not self.has_called or side in self.proxies.log.parting:
             return True
         proxy: SceneProxy = side  # type: ignore[assignment]
-        path = proxy.link.path
-        if not proxy.link.record.settings.is_enabled or not self.root.is_ancestor_of(path):
-            return False
-        return not path.is_stashed() or bool(path.get_stashed_ancestor().is_ancestor_of(self.root))
+        return proxy.link.record.settings.is_enabled and proxy.is_attached()
 
     @cython.cfunc
     def tell(self, pair: ContactPair, for_a: Flag, kind: Int) -> None:

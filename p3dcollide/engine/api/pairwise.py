@@ -16,10 +16,10 @@ if not cython.compiled:
     from ..math.transform import IDENTITY, basis_size, transform_point, with_origin
     from ..math.vec import Z_AXIS, ZERO, add, dot, longest_axis, scaled
     from ..scene.coordinate_system import default_axes
+    from ..scene.keeper import KEEPER, WorldScope
     from ..scene.links import ColliderLink, link_of
     from ..scene.panda_buffer import as_point
     from ..scene.paths import transform_within
-    from ..scene.retention import Retention, world_above
     from ..shapes.shape import PLANAR
     from .arguments import read_array, read_flat, read_rows, read_sizes, repeated
     from .results import Contact, make_contact
@@ -61,9 +61,9 @@ class PairwiseContext:
 
 @cython.cfunc
 def context_of(first: ColliderLink, second: ColliderLink) -> PairwiseContext:
-    world = world_above(first.path)
+    world = KEEPER.world_above(first.path)
     if world is None and second is not first:
-        world = world_above(second.path)
+        world = KEEPER.world_above(second.path)
     context: PairwiseContext = PairwiseContext.__new__(PairwiseContext)
     context.root = None if world is None else world.root
     context.axes = default_axes() if world is None else world.axes
@@ -125,7 +125,7 @@ def center_of(link: ColliderLink) -> Any:
 
 def axes_around(path: Any, planar: Flag = True) -> Axes:
     """The frame for a collider at this path. Two numbers are a vector in a 2D world, or if `planar`."""
-    world: Optional[Retention] = None if path is None else world_above(path)
+    world: Optional[WorldScope] = None if path is None else KEEPER.world_above(path)
     if world is not None and world.axes.is_2d():
         return world.axes
     if not planar:

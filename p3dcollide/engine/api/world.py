@@ -19,6 +19,7 @@ if not cython.compiled:
     from ..motion.simulation import Simulation
     from ..scene.coordinate_system import default_axes
     from ..scene.graph_sync import GraphSync
+    from ..scene.keeper import KEEPER
     from ..scene.links import SceneProxy, link_of
     from ..scene.paths import transform_within
     from ..scene.registry import Registry
@@ -59,6 +60,7 @@ class World:
         self.pair_finder = PairFinder(self.pair_cache, USUAL_FILTER)
         self.simulation = Simulation(self.broad_phase)
         self.registry = Registry(NodePath(root), self.simulation, self.pair_cache, resolve)
+        self.registry.scope.parts = self, self.broad_phase
         self.graph = self.registry.graph
         self.dispatcher = EventDispatcher(self.registry)
         self.scene_query = SceneQuery(self.broad_phase)
@@ -103,34 +105,39 @@ class World:
         try:
             self.registry.patrol()
             self.graph.sync()
-            self.begin_step()
+            self.begin_step(span)
             profiler.lap()
             self.simulation.step(dt, ticks, span, self.registry.proxies.touched)
             profiler.lap()
-            self.end_step()
+            self.end_step(span)
             profiler.lap()
             self.registry.bodies.write(True)
             profiler.lap()
             self.dispatcher.dispatch()
         finally:
             self.is_stepping = False
+            self.registry.proxies.log.parting.clear()
             profiler.stop(self.broad_phase.count(), self.body_count(), len(self.pair_cache.pairs))
             if not self.is_open:
                 self.close()
 
     @cython.cfunc
-    def begin_step(self) -> None:
+    def begin_step(self, span: float) -> None:
         registry = self.registry
         registry.commit()
         registry.bodies.stop_leavers()
-        registry.proxies.begin_step(self.scene_query.narrow_phase)
-        registry.retention.pass_on_leavers()
+        registry.proxies.begin_step(self.scene_query.narrow_phase, span)
 
     @cython.cfunc
-    def end_step(self) -> None:
+    def end_step(self, span: float) -> None:
+        last_moves = self.registry.proxies.last_moves
+        if last_moves.owners:
+            last_moves.bring_in()
         self.pair_finder.update()
+        if last_moves.owners:
+            last_moves.hand_over()
         self.simulation.finish()
-        self.registry.proxies.end_step()
+        self.registry.proxies.end_step(span)
         self.scene_query.release()
         self.filter.reset(EVERY_LAYER, False)
 
@@ -142,9 +149,9 @@ class World:
             return
         self.is_stepping = True
         self.registry.close()
-        self.begin_step()
-        self.registry.retention.close()
-        self.end_step()
+        self.begin_step(0.0)
+        KEEPER.remove_world(self.registry.scope)
+        self.end_step(0.0)
         self.dispatcher.dispatch()
 
     @cython.cfunc

@@ -12,9 +12,7 @@ if not cython.compiled:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def gjk(
-    simplex: Simplex, a: ConvexPiece, b: ConvexPiece, base: Vec, reach: float, tolerance: float
-) -> float:
+def gjk(simplex: Simplex, a: ConvexPiece, b: ConvexPiece, base: Vec, reach: float, tolerance: float) -> float:
     """The distance between the cores, or -1 where they meet. It sets `simplex.direction`.
 
     `base` is the origin of `a`, seen from that of `b`. Past `reach` the distance is only a lower bound.

@@ -1,7 +1,5 @@
 """Keeps bodies and their nodes in agreement, both ways."""
 
-from weakref import WeakValueDictionary
-
 import cython
 
 if not cython.compiled:
@@ -21,11 +19,11 @@ if not cython.compiled:
     from ..motion.body import Body
     from ..motion.simulation import Simulation
     from .graph_sync import GraphSync
+    from .keeper import KEEPER
     from .links import SceneProxy
     from .panda_buffer import PANDA_BUFFER
     from .paths import composed_transform
     from .proxy_registry import ProxyRegistry
-    from .retention import Retention
     from .tracked_node import TrackedNode, path_matrix
     from .world_node import TrackedBody, WorldNode
 
@@ -38,19 +36,17 @@ class BodySync:
     graph: GraphSync
     simulation: Simulation
     proxies: ProxyRegistry
-    retention: Retention
     bodies: dict[Any, TrackedBody]  # by the key of the path
-    absent: Any  # whose nodes are out of the world, for as long as the user keeps them
+    absent: dict[Any, Any]  # whose nodes are out of the world, until the keeper drops them
     staged: dict[TrackedBody, Any]
     leaving: dict[TrackedBody, Any]  # out of the world at a commit, and to be stopped if still so at the step
     serial: Int
 
-    def __init__(self, simulation: Simulation, proxies: ProxyRegistry, retention: Retention) -> None:
+    def __init__(self, simulation: Simulation, proxies: ProxyRegistry) -> None:
         self.simulation = simulation
         self.proxies = proxies
-        self.retention = retention
         self.bodies = {}
-        self.absent = WeakValueDictionary()
+        self.absent = proxies.scope.absent
         self.staged = {}
         self.leaving = {}
         self.serial = 0
@@ -63,7 +59,6 @@ class BodySync:
             if tracked is not None:
                 self.bodies[key] = tracked
                 self.staged[tracked] = None
-                self.retention.unpark(tracked.handle)
         return tracked
 
     @cython.cfunc
@@ -181,7 +176,7 @@ class BodySync:
             del self.bodies[tracked.key]
             if not tracked.is_destroyed:
                 self.absent[tracked.key] = tracked
-                self.retention.park(tracked.path, tracked.handle)
+                KEEPER.note_untried(tracked.key, 1)
 
     @cython.cfunc
     def add(self, tracked: TrackedBody, node: WorldNode) -> None:

@@ -9,6 +9,7 @@ if not cython.compiled:
     from ..aliases import Flag, Int, Transform
     from ..math.transform import IDENTITY, transform_equal
     from ..math.vec import vec_equal
+    from .effect_watch import EffectWatch
     from .limits import MOST_LEVELS, MOST_PATHS, graph_extent, too_deep, too_many_paths
     from .panda_buffer import PANDA_BUFFER
     from .tracked_node import (
@@ -72,6 +73,7 @@ class GraphSync:
     top: TrackedNode
     nodes_by_key: dict[Any, TrackedNode]
     polled: list[TrackedNode]
+    effects: EffectWatch
     dropped: list[TrackedNode]
     errors: list[Exception]
     has_grown: Flag
@@ -83,6 +85,7 @@ class GraphSync:
         self.top = listener.new_node(None, root, root.node())
         self.nodes_by_key = {self.top.key: self.top}
         self.polled = []
+        self.effects = EffectWatch()
         self.dropped = []
         self.errors = []
         self.has_grown = False
@@ -91,8 +94,7 @@ class GraphSync:
     @cython.cfunc
     def sync(self) -> None:
         top = self.top
-        if self.polled:
-            self.poll()
+        self.poll()
         if top.take_root_changes() or top.is_forced:
             self.walk(top)
             self.finish_walk()
@@ -101,6 +103,8 @@ class GraphSync:
 
     @cython.cfunc
     def poll(self) -> None:
+        if self.effects.take_changes():
+            self.top.check_effects_beneath()
         for tracked in self.polled:
             if tracked.colliders > 0 and not transform_equal(tracked.compose_world(self.root), tracked.world):
                 tracked.force()
@@ -109,12 +113,11 @@ class GraphSync:
     def locate(self, path: Any) -> Optional[TrackedNode]:
         """Catches up with one node and what is beneath it, without a look at its siblings if possible."""
         tracked: Optional[TrackedNode] = self.nodes_by_key.get(path.get_key())
+        self.poll()
         if tracked is None or not self.is_in_place(tracked) or path.is_stashed():
             self.sync()
             return self.nodes_by_key.get(path.get_key())
         self.has_grown = False
-        if self.polled:
-            self.poll()
         self.walk(tracked)
         # Only a whole walk shows where in the world a node has gone to or come from.
         if self.dropped or self.has_grown:
@@ -129,7 +132,7 @@ class GraphSync:
         if above is None or tracked.has_other_parent():
             return False
         while above.parent is not None:
-            if above.is_polled or above.has_other_parent():
+            if above.is_polled or above.is_forced or above.has_other_parent():
                 return False
             if not transform_equal(PANDA_BUFFER.transform(path_matrix(above.path)), above.local):
                 return False
@@ -152,6 +155,7 @@ class GraphSync:
 
     @cython.cfunc
     def finish_walk(self) -> None:
+        self.effects.departed += len(self.dropped)
         for tracked in self.dropped:
             self.set_polled(tracked, False)
             if self.nodes_by_key.get(tracked.key) is tracked:
@@ -223,8 +227,10 @@ class GraphSync:
     def set_polled(self, tracked: TrackedNode, is_polled: Flag) -> None:
         if is_polled and not tracked.is_polled:
             self.polled.append(tracked)
+            self.effects.add(tracked)
         elif tracked.is_polled and not is_polled:
             self.polled.remove(tracked)
+            self.effects.remove(tracked)
         tracked.is_polled = is_polled
 
     @cython.cfunc

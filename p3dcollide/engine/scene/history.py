@@ -5,12 +5,13 @@ import cython
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ..aliases import Flag, Int, Transform
+    from ..aliases import Flag, Int, Transform, Vec
     from ..collision.journal import Journal
     from ..collision.mover import Mover
     from ..collision.settings import ColliderSettings
     from .graph_sync import GraphSync
     from .links import ColliderRecord, SceneProxy
+    from .tracked_node import TrackedNode
     from .world_node import WorldNode
 
 
@@ -45,6 +46,8 @@ class SavedProxy:
     has_previous: Flag
     was_teleported: Flag
     is_new: Flag
+    home: Optional[TrackedNode]
+    velocity: Vec
 
     def __init__(self, proxy: SceneProxy) -> None:
         self.proxy = proxy
@@ -61,6 +64,8 @@ class SavedProxy:
         self.has_previous = proxy.has_previous
         self.was_teleported = proxy.was_teleported
         self.is_new = proxy.is_new
+        self.home = proxy.home
+        self.velocity = proxy.velocity
 
     @cython.cfunc
     def load(self) -> None:
@@ -74,6 +79,8 @@ class SavedProxy:
         proxy.has_previous = self.has_previous
         proxy.was_teleported = self.was_teleported
         proxy.is_new = self.is_new
+        proxy.home = self.home
+        proxy.velocity = self.velocity
         proxy.update_displaced()
 
 

@@ -7,12 +7,15 @@ import cython
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ..aliases import Flag, Int, Transform
+    from ..aliases import Flag, Int, Transform, Vec
     from ..collision.mover import Mover
     from ..collision.proxy import Proxy
     from ..collision.settings import ColliderSettings
     from ..math.axes import Axes
     from ..math.transform import is_usable, transform_equal
+    from ..math.vec import ZERO
+    from .switches import LastMove, SwitchLog, is_in_world, walked_transform
+    from .tracked_node import TrackedNode
 
 
 ENTER = cython.declare(Int, 0)
@@ -46,10 +49,15 @@ class ColliderRecord:
         self.proxies = []
 
     def publish(self, settings: ColliderSettings) -> None:
-        self.settings = settings
         proxy: SceneProxy
-        for proxy in living(self.proxies):
+        proxies = living(self.proxies)
+        for proxy in proxies:
             proxy.note_edit()
+            if self.settings.is_enabled and not settings.is_enabled:
+                proxy.log.parting.pop(proxy, None)
+            if settings.is_enabled != self.settings.is_enabled and proxy.is_attached():
+                proxy.note_switch(settings.is_enabled, walked_transform(proxy.link.path, proxy.log.root))
+        self.settings = settings
 
     def revert(self, settings: ColliderSettings) -> None:
         """Goes back to settings that it once had."""
@@ -85,6 +93,16 @@ class ColliderLink:
                 record.proxies.append(ref(proxy))
                 proxy.note_edit()
         self.record = record
+
+    def places(self) -> list[Any]:
+        """For `note_switches`: each proxy, and its transform if it is switched on."""
+        found: list[Any] = []
+        proxy: SceneProxy
+        for proxy in living(self.proxies):
+            if proxy.is_registered:
+                is_on = self.record.settings.is_enabled and proxy.is_attached()
+                found.append((proxy, walked_transform(self.path, proxy.log.root) if is_on else None))
+        return found
 
     def listeners(self, kind: Int) -> Any:
         return () if self.callbacks is None else self.callbacks[kind]
@@ -122,6 +140,7 @@ class SceneProxy(Proxy):
     link: ColliderLink
     key: Any
     edits: list["SceneProxy"]  # its world's list of proxies whose records to read again
+    log: SwitchLog  # its world's
     is_edited: Flag
     is_registered: Flag
     is_numbered: Flag  # its serial is final
@@ -130,6 +149,8 @@ class SceneProxy(Proxy):
     previous_mover: Optional[Mover]
     has_previous: Flag  # whether `previous` means anything
     was_teleported: Flag
+    home: Optional[TrackedNode]  # its node then, if it is continuous
+    velocity: Vec  # of its move before that
     is_touched: Flag  # it may differ from then
 
     arrived_at: Int  # epochs of the journal
@@ -137,17 +158,41 @@ class SceneProxy(Proxy):
     outline: Any  # kept for the debug view
     __weakref__: object
 
-    def __init__(self, handle: Any, key: Any, edits: list["SceneProxy"]) -> None:
+    def __init__(self, handle: Any, key: Any, edits: list["SceneProxy"], log: SwitchLog) -> None:
         self.link = handle._link
         Proxy.__init__(self, self.link.record.settings)
         self.handle = handle
         self.key = key
         self.edits = edits
+        self.log = log
+        self.home = None
+        self.velocity = ZERO
         self.previous_settings = self.previous_mover = self.outline = None
         self.is_edited = self.is_registered = self.is_numbered = False
         self.has_previous = self.was_teleported = self.is_touched = False
         self.arrived_at = self.saved_at = 0
+        living(self.link.proxies)  # drops those that have died
         self.link.proxies.append(ref(self))
+
+    @cython.cfunc
+    def is_attached(self) -> Flag:
+        return is_in_world(self.link.path, self.log.root)
+
+    @cython.cfunc
+    def move_to(self, end: Transform) -> Optional[LastMove]:
+        """None unless a step would sweep it there."""
+        settings = self.link.record.settings
+        if self.home is None or self.is_new or not (settings.is_continuous and settings.is_enabled):
+            return None
+        return LastMove(settings, self.previous, end)
+
+    @cython.cfunc
+    def note_switch(self, is_on: Flag, place: Transform) -> None:
+        self.log.parting.pop(self, None)
+        if self.has_previous:
+            old = self.log.of(self)
+            new = old.switched_on(place) if is_on else old.switched_off(place, self.move_to(place))
+            self.log.entries[self] = new
 
     @cython.cfunc
     def note_edit(self) -> None:
@@ -176,6 +221,22 @@ class SceneProxy(Proxy):
             self.previous_mover = self.mover
         self.has_previous = self.leaf >= 0
         self.is_displaced = False
+        if self.settings.is_continuous or self.home is not None:
+            is_free: Flag = self.settings.is_continuous and self.has_previous and self.mover is None
+            self.home = self.group if is_free else None  # type: ignore[assignment]
+
+
+def note_switches(places: list[Any]) -> None:
+    """Takes what `ColliderLink.places` gave before a call that may have switched colliders off or on."""
+    proxy: SceneProxy
+    for proxy, place in places:
+        is_on = proxy.link.record.settings.is_enabled and proxy.is_attached()
+        if is_on and place is None:
+            proxy.note_switch(True, walked_transform(proxy.link.path, proxy.log.root))
+        elif not is_on and place is not None:
+            proxy.note_switch(False, place)
+        elif not is_on:
+            proxy.log.parting.pop(proxy, None)  # a callback has stopped it on its last move
 
 
 @cython.ccall

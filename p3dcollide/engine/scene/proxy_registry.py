@@ -12,13 +12,15 @@ if not cython.compiled:
     from ..collision.narrow_phase import NarrowPhase
     from ..collision.pair_cache import PairCache
     from ..collision.proxy import Proxy
-    from ..math.tolerances import INF
+    from ..math.tolerances import INF, SHORTEST_STEP
     from ..math.transform import basis_equal, is_usable, transform_equal, translated
-    from ..math.vec import ZERO, neg, sub
+    from ..math.vec import ZERO, neg, scaled, sub
     from ..motion.body import Body, body_of
     from .history import History
+    from .keeper import KEEPER, WorldScope
+    from .last_moves import LastMoves, unseen_last_move
     from .links import STAY, ColliderLink, SceneProxy, living
-    from .retention import Retention
+    from .switches import Switching, SwitchLog, walked_transform
     from .world_node import WorldNode
 
 
@@ -30,30 +32,35 @@ class ProxyRegistry:
     broad_phase: BroadPhase
     pair_cache: PairCache
     history: History
-    retention: Retention
+    scope: WorldScope
+    log: SwitchLog
+    last_moves: LastMoves
     by_key: dict[Any, SceneProxy]  # in the order of arrival; one that leaves stays until the next step
     touched: list[Proxy]
     retired_count: Int  # among those
     unnumbered: dict[SceneProxy, Any]
-    departed: list[SceneProxy]
+    departed: dict[SceneProxy, Any]
     edits: list[SceneProxy]
     staying: dict[Any, SceneProxy]  # those with on_stay callbacks
     starts: dict[Any, Any]  # by key, the path and transform of what was teleported while left out
+    teleports: Int  # since the last step
     serial: Int
 
-    def __init__(self, pair_cache: PairCache, retention: Retention) -> None:
+    def __init__(self, pair_cache: PairCache, scope: WorldScope) -> None:
         self.broad_phase = pair_cache.broad_phase
         self.pair_cache = pair_cache
         self.history = History(pair_cache.journal)
-        self.retention = retention
+        self.scope = scope
+        self.log = SwitchLog(scope.root)
+        self.last_moves = LastMoves(pair_cache, self.log)
         self.by_key = {}
         self.touched = []
         self.unnumbered = {}
-        self.departed = []
+        self.departed = {}
         self.edits = []
         self.staying = {}
         self.starts = {}
-        self.serial = self.retired_count = 0
+        self.serial = self.retired_count = self.teleports = 0
 
     @cython.cfunc
     @cython.inline
@@ -86,7 +93,7 @@ class ProxyRegistry:
                 if proxy.edits is self.edits:
                     proxy.key = key
                     return proxy
-        return SceneProxy(handle, key, self.edits)
+        return SceneProxy(handle, key, self.edits, self.log)
 
     @cython.cfunc
     def register(self, proxy: SceneProxy) -> None:
@@ -96,14 +103,16 @@ class ProxyRegistry:
         proxy.arrived_at = proxy.saved_at = self.history.journal.epoch
         self.begin_anew(proxy)
         self.read_record(proxy)
-        self.retention.unpark(proxy.handle)
+        self.scope.colliders[proxy.key] = proxy.handle
+        KEEPER.loose.pop(proxy.key, None)
 
     @cython.cfunc
     def begin_anew(self, proxy: SceneProxy) -> None:
         self.serial += 1
         proxy.serial = self.serial
         proxy.is_numbered = proxy.has_previous = proxy.was_teleported = proxy.is_displaced = False
-        proxy.previous_settings = proxy.previous_mover = None
+        proxy.previous_settings = proxy.previous_mover = proxy.home = None
+        proxy.velocity = ZERO
         proxy.is_new = True
         self.unnumbered[proxy] = None
 
@@ -115,7 +124,7 @@ class ProxyRegistry:
         proxy.group = None
         if proxy.is_numbered or proxy.has_previous:
             if proxy.previous_settings is None:
-                self.departed.append(proxy)
+                self.departed[proxy] = None
         else:
             self.retire(proxy)
 
@@ -126,7 +135,10 @@ class ProxyRegistry:
         proxy.is_registered = False
         self.unnumbered.pop(proxy, None)
         self.staying.pop(proxy.key, None)
-        self.retention.park(proxy.link.path, proxy.handle)
+        self.log.entries.pop(proxy, None)
+        proxy.home = None
+        KEEPER.set_aside(proxy.key, proxy.handle)
+        self.scope.colliders.pop(proxy.key, None)
         self.retired_count += 1
 
     @cython.cfunc
@@ -140,6 +152,24 @@ class ProxyRegistry:
                 kept.append(proxy)
         self.touched = kept
         self.retired_count = 0
+        unpaired = self.broad_phase.unpaired
+        for waiting in unpaired:
+            if isinstance(waiting, SceneProxy):
+                proxy = waiting
+                proxy.needs_pairs = proxy.is_registered or len(proxy.pairs) > 0
+        unpaired[:] = [waiting for waiting in unpaired if waiting.needs_pairs]
+
+    @cython.cfunc
+    def forget_teleports(self) -> None:
+        """Nor the teleports of those, which only a step would act on."""
+        self.teleports = 0
+        root = self.scope.root
+        self.starts = {key: start for key, start in self.starts.items() if root.is_ancestor_of(start[0])}
+        proxy: SceneProxy
+        for proxy in self.touched:  # type: ignore[assignment]
+            if proxy.group is None and proxy.is_registered and proxy.previous_settings is None:
+                if not proxy.pairs and not root.is_ancestor_of(proxy.link.path):
+                    self.retire(proxy)
 
     @cython.cfunc
     def set_mover(self, proxy: SceneProxy, body: Optional[Body]) -> None:
@@ -220,7 +250,7 @@ class ProxyRegistry:
     def forget_move(self, proxy: SceneProxy) -> None:
         self.touch(proxy)
         proxy.forget_move()
-        proxy.drift = ZERO
+        proxy.drift = proxy.velocity = ZERO
         self.broad_phase.request_pairs(proxy)
 
     @cython.cfunc
@@ -239,15 +269,15 @@ class ProxyRegistry:
         node: WorldNode
         if self.departed:
             for proxy in self.departed:
-                if proxy.group is None and proxy.is_registered and not proxy.was_teleported:
+                if proxy.group is None and proxy.is_registered and not (proxy.was_teleported or proxy.pairs):
                     self.retire(proxy)
             self.departed.clear()
         if not self.unnumbered:
             return
         keyed: list[Any] = []
         for proxy in self.unnumbered:
-            if proxy.group is not None:
-                node = proxy.group  # type: ignore[assignment]
+            if proxy.group is not None or proxy.home is not None:
+                node = proxy.home if proxy.group is None else proxy.group  # type: ignore[assignment]
                 made_at = proxy.link.made_at
                 keyed.append((made_at, node.order() if made_at == 0 else None, proxy))
         keyed.sort()
@@ -266,13 +296,18 @@ class ProxyRegistry:
         self.broad_phase.invalidate_contacts()
 
     @cython.cfunc
-    def begin_step(self, narrow_phase: NarrowPhase) -> None:
+    def begin_step(self, narrow_phase: NarrowPhase, span: float) -> None:
+        if self.log.entries:
+            self.apply_switches()
+        proxy: SceneProxy
         if self.starts:
             self.apply_starts()
-        proxy: SceneProxy
         for proxy in self.touched:  # type: ignore[assignment]
             if proxy.group is None and proxy.is_registered:
-                self.retire(proxy)
+                if proxy.home is not None and not proxy.is_new:
+                    self.last_moves.add(proxy, unseen_last_move(proxy, self.scope.root, span))
+                if proxy not in self.log.parting:
+                    self.retire(proxy)
             settings = proxy.settings if proxy.leaf >= 0 else None
             if settings is not proxy.previous_settings:
                 self.pair_cache.pending.extend(proxy.pairs)
@@ -284,6 +319,20 @@ class ProxyRegistry:
                 self.broad_phase.request_pairs(proxy)
             if proxy.was_teleported:
                 self.sever_left_behind(proxy, narrow_phase)
+
+    @cython.cfunc
+    def apply_switches(self) -> None:
+        entries, self.log.entries = self.log.entries, {}
+        proxy: SceneProxy
+        switching: Switching
+        for proxy, switching in entries.items():
+            if switching.is_off and proxy.leaf >= 0:
+                switching = switching.switched_on(walked_transform(proxy.link.path, self.scope.root))
+            for move in switching.moves:
+                self.last_moves.add(proxy, move)
+            if switching.has_jumped:
+                self.forget_move(proxy)
+                proxy.is_new = True
 
     @cython.cfunc
     def apply_starts(self) -> None:
@@ -315,9 +364,11 @@ class ProxyRegistry:
         narrow_phase.release()
 
     @cython.cfunc
-    def end_step(self) -> None:
+    def end_step(self, span: float) -> None:
         proxy: SceneProxy
         for proxy in self.touched:  # type: ignore[assignment]
+            if proxy.home is not None and span >= SHORTEST_STEP:
+                proxy.velocity = scaled(proxy.center_displacement(), 1.0 / span)
             proxy.forget_move()
             proxy.is_new = proxy.leaf < 0
             if proxy.is_new:
@@ -326,4 +377,6 @@ class ProxyRegistry:
                 proxy.previous_settings = proxy.settings
             proxy.is_touched = proxy.was_teleported = False
         self.touched.clear()
-        self.retired_count = 0
+        for proxy in self.log.parting:
+            self.touch(proxy)  # so the next step retires it, with its exits
+        self.retired_count = self.teleports = 0

@@ -17,16 +17,20 @@ if not cython.compiled:
     from .body_sync import BodySync
     from .graph_sync import GraphListener, GraphSync
     from .history import History
+    from .keeper import KEEPER, WorldScope
+    from .links import SceneProxy
     from .paths import transform_within
     from .proxy_registry import ProxyRegistry
-    from .retention import Retention
-    from .tracked_node import HAS_EFFECTS, TrackedNode, has_moving_effect, node_fancy_bits
+    from .tracked_node import TrackedNode
     from .world_node import TrackedBody, WorldNode
 
 
 COLLIDER_TAG = "p3dcollide"
-# How many colliders each step checks for an effect that was set above them with no other change.
+# How many colliders each step checks for an effect that no count has shown.
 PATROLLED = cython.declare(Int, 4)
+# So many teleports with no step show that a world may never take its first, or another.
+TELEPORTS_BEFORE_STEPS = cython.declare(Int, 1000)
+TELEPORTS_BETWEEN_STEPS = cython.declare(Int, 65536)
 
 
 @cython.final
@@ -38,16 +42,17 @@ class Registry(GraphListener):
     proxies: ProxyRegistry
     bodies: BodySync
     history: History
-    retention: Retention
+    scope: WorldScope
     resolve: Any  # gives the Python object for a collider's path
     warnings: list[str]
     patrolled: Int
 
     def __init__(self, root: Any, simulation: Simulation, pair_cache: PairCache, resolve: Any) -> None:
-        self.retention = Retention(root, simulation.broad_phase.axes)
-        self.proxies = ProxyRegistry(pair_cache, self.retention)
+        self.scope = WorldScope(root, simulation.broad_phase.axes)
+        KEEPER.add_world(self.scope)
+        self.proxies = ProxyRegistry(pair_cache, self.scope)
         self.history = self.proxies.history
-        self.bodies = BodySync(simulation, self.proxies, self.retention)
+        self.bodies = BodySync(simulation, self.proxies)
         self.resolve = resolve
         self.warnings = []
         self.patrolled = 0
@@ -129,31 +134,33 @@ class Registry(GraphListener):
 
     @cython.cfunc
     def has_work(self) -> Flag:
-        return len(self.proxies.edits) > 0
+        self.scope.idle_for = 0
+        return len(self.proxies.edits) > 0 or len(self.scope.arrivals) > 0
 
     @cython.cfunc
     def finish(self) -> None:
         proxies = self.proxies
+        self.scope.idle_for = 0
         proxies.apply_edits()
         if 2 * proxies.retired_count > len(proxies.touched) + 64:
             proxies.compact()
-        if self.retention.arrivals:
-            self.retention.settle_arrivals(proxies.by_key)
-        self.retention.pass_on_leavers()
+        KEEPER.tidy_if_due()
+        if self.scope.arrivals:
+            KEEPER.settle_arrivals(self.scope, proxies.by_key)
         while self.warnings:
             warnings.warn(self.warnings.pop(0), RuntimeWarning, stacklevel=1 if cython.compiled else 6)
 
     @cython.cfunc
     def patrol(self) -> None:
-        """Setting an effect leaves no trace in any counter, so the colliders take turns to be checked."""
+        """Changes to the counts of effects can cancel out, so the colliders also take turns to be checked."""
+        if self.graph.effects.take_plain_changes():
+            self.graph.top.check_effects_beneath()
         proxies = self.proxies.broad_phase.proxies
         for _ in range(min(PATROLLED, len(proxies))):
             self.patrolled = (self.patrolled + 1) % len(proxies)
             tracked: Optional[TrackedNode] = proxies[self.patrolled].group  # type: ignore[assignment]
             while tracked is not None and tracked.parent is not None:
-                fancy: Int = node_fancy_bits(tracked.node)
-                if fancy & HAS_EFFECTS and not tracked.is_polled and has_moving_effect(tracked.node):
-                    tracked.force()
+                tracked.check_effects()
                 tracked = tracked.parent
 
     @cython.cfunc
@@ -177,12 +184,20 @@ class Registry(GraphListener):
 
     @cython.cfunc
     def note_teleport(self, path: Any) -> None:
+        proxies = self.proxies
+        most: Int = TELEPORTS_BETWEEN_STEPS if proxies.pair_cache.stamp > 0 else TELEPORTS_BEFORE_STEPS
+        proxies.teleports += 1
+        if proxies.teleports > most + len(proxies.broad_phase.proxies):
+            proxies.forget_teleports()
         node: Optional[WorldNode] = self.graph.locate(path)  # type: ignore[assignment]
         if node is not None:
             self.forget_moves(node)
             return
         for found in [path, *path.find_all_matches(f"**/={COLLIDER_TAG}")]:
             self.proxies.starts[found.get_key()] = NodePath(found), transform_within(found, self.graph.root)
+            proxy: Optional[SceneProxy] = self.proxies.by_key.get(found.get_key())
+            if proxy is not None and proxy.has_previous:
+                self.proxies.log.restart(proxy, True)
 
     @cython.cfunc
     def forget_moves(self, node: WorldNode) -> None:
@@ -194,6 +209,7 @@ class Registry(GraphListener):
             self.proxies.starts[node.key] = node.path, node.true_world()
         elif proxy is not None:
             self.proxies.starts.pop(node.key, None)
+            self.proxies.log.restart(proxy, False)
             self.proxies.forget_move(proxy)
             proxy.is_new = False
             proxy.was_teleported = True
@@ -206,3 +222,7 @@ class Registry(GraphListener):
     def close(self) -> None:
         self.graph.drop(self.graph.top)
         self.graph.finish_walk()
+        self.proxies.log.entries.clear()
+        proxy: SceneProxy
+        for proxy in self.proxies.by_key.values():
+            proxy.home = None  # no step would follow to send the exits of a last move

@@ -9,13 +9,15 @@ if not cython.compiled:
     from ..collision.proxy import Proxy
     from ..math.transform import IDENTITY, compose
     from ..math.vec import ZERO, vec_equal
+    from ..motion.body import Body
     from .history import SavedNode, SavedProxy
     from .limits import MOST_LEVELS
     from .links import SceneProxy
     from .panda_buffer import PANDA_BUFFER
     from .paths import transform_within
     from .registry import Registry
-    from .snapshot import Snapshot, arrived_since
+    from .snapshot import SavedBody, Snapshot, arrived_since, saved_bodies
+    from .world_node import TrackedBody
 
 
 @cython.final
@@ -36,8 +38,10 @@ class Rewind:
         origins: dict[Any, Any] = {}
         past: dict[SceneProxy, Any] = {}
         proxy: SceneProxy
-        for saved_body in snapshot._bodies:
-            body = saved_body.tracked.body
+        tracked: TrackedBody
+        saved_body: SavedBody
+        for tracked, saved_body in saved_bodies(snapshot):
+            body: Body = tracked.body
             origins[body] = saved_body.origin
             if not vec_equal(saved_body.origin, body.origin):
                 for proxy in body.proxies:  # type: ignore[assignment]

@@ -1,7 +1,8 @@
 """Saving a world, and putting it back."""
 
+from weakref import ref
+
 import cython
-from panda3d.core import CharacterJointEffect
 
 if not cython.compiled:
     from typing import Any, Optional
@@ -19,11 +20,9 @@ if not cython.compiled:
     from .links import SceneProxy
     from .proxy_registry import ProxyRegistry
     from .registry import Registry
-    from .tracked_node import TrackedNode, path_parent
+    from .switches import Switching
+    from .tracked_node import JOINT_EFFECT, TrackedNode, path_parent
     from .world_node import NodeAnchor, TrackedBody
-
-
-JOINT_EFFECT = CharacterJointEffect.get_class_type()
 
 
 @cython.final
@@ -31,14 +30,12 @@ JOINT_EFFECT = CharacterJointEffect.get_class_type()
 class SavedBody:
     """A body as it was at a snapshot."""
 
-    tracked: TrackedBody
     values: Any
     anchor: NodeAnchor
     origin: Vec
     is_running: Flag
 
     def __init__(self, tracked: TrackedBody) -> None:
-        self.tracked = tracked
         self.values = tracked.body.save()
         self.anchor = NodeAnchor()
         self.anchor.copy_from(tracked.anchor)
@@ -54,11 +51,13 @@ class Snapshot:
 
     _journal: Journal
     _log: UndoLog  # fills with old nodes, proxies and pairs as those change
-    _bodies: list[SavedBody]
+    _bodies: dict[TrackedBody, SavedBody]
+    _absent: list[Any]  # by weak reference, or a series of snapshots would keep a removed body for ever
     _body_serial: Int
     _gravity: float
     # Work that the next step, or the rest of this one, has yet to do.
     _starts: dict[Any, Any]
+    _switchings: dict[Any, Switching]
     _unpaired: list[Proxy]
     _pending: list[ContactPair]
     _events: list[BodyEvent]
@@ -90,12 +89,12 @@ def take_snapshot(registry: Registry, unsent: list[ContactPair]) -> Snapshot:
     for proxy in proxies.touched:  # type: ignore[assignment]
         if proxy.is_registered:
             registry.history.save_proxy(proxy)
-    snapshot._bodies = [SavedBody(tracked) for tracked in registry.bodies.bodies.values()]
-    if registry.bodies.absent:
-        snapshot._bodies.extend([SavedBody(tracked) for tracked in registry.bodies.absent.values()])
+    snapshot._bodies = {tracked: SavedBody(tracked) for tracked in registry.bodies.bodies.values()}
+    snapshot._absent = [(ref(absent), SavedBody(absent)) for absent in list(registry.bodies.absent.values())]
     snapshot._body_serial = registry.bodies.serial
     snapshot._gravity = simulation.context.gravity
     snapshot._starts = proxies.starts.copy()
+    snapshot._switchings = proxies.log.entries.copy()
     snapshot._unpaired = proxies.broad_phase.unpaired[:]
     snapshot._pending = []
     pair: ContactPair
@@ -139,10 +138,17 @@ def restore_snapshot(registry: Registry, snapshot: Snapshot) -> None:
 
 
 @cython.cfunc
+def saved_bodies(snapshot: Snapshot) -> list[Any]:
+    """Each body that still exists, with what it was."""
+    absent = [(reference(), saved) for reference, saved in snapshot._absent]
+    return list(snapshot._bodies.items()) + [entry for entry in absent if entry[0] is not None]
+
+
+@cython.cfunc
 def restore_bodies(bodies: BodySync, snapshot: Snapshot) -> None:
     tracked: TrackedBody
-    for saved in snapshot._bodies:
-        tracked = saved.tracked
+    saved: SavedBody
+    for tracked, saved in saved_bodies(snapshot):
         if tracked.is_destroyed or bodies.find(tracked.key) is not tracked:
             continue
         bodies.simulation.set_running(tracked.body, saved.is_running)
@@ -203,6 +209,7 @@ def restore_proxies(registry: ProxyRegistry, snapshot: Snapshot, saved_proxies: 
         if body is not None:
             body.list_parts()
     registry.starts = snapshot._starts.copy()
+    registry.log.entries = snapshot._switchings.copy()
     for waiting in registry.broad_phase.unpaired:
         waiting.needs_pairs = False
     registry.broad_phase.unpaired.clear()

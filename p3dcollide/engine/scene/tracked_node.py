@@ -14,7 +14,9 @@ if not cython.compiled:
 
 HAS_EFFECTS = cython.declare(Int, PandaNode.FB_effects)
 # These move a node without a trace in its counter.
-MOVING_EFFECTS = [kind.get_class_type() for kind in (CompassEffect, CharacterJointEffect, BillboardEffect)]
+COMPASS_EFFECT = CompassEffect.get_class_type()
+BILLBOARD_EFFECT = BillboardEffect.get_class_type()
+JOINT_EFFECT = CharacterJointEffect.get_class_type()
 # A change beneath a node counts as two edits of it: its bounds go stale, and are renewed. Swapping a
 # child for another counts as more. Reading the count pays off only for a node with many children.
 PASSIVE_EDITS = cython.declare(Int, 2)
@@ -32,11 +34,16 @@ path_matrix = cython.declare(object, NodePath.get_mat)
 
 
 @cython.cfunc
+def has_turning_effect(node: Any) -> Flag:
+    """A billboard that faces the camera turns only what is drawn."""
+    if node.has_effect(COMPASS_EFFECT):
+        return True
+    return bool(node.has_effect(BILLBOARD_EFFECT) and node.get_effect(BILLBOARD_EFFECT).get_look_at())
+
+
+@cython.cfunc
 def has_moving_effect(node: Any) -> Flag:
-    for kind in MOVING_EFFECTS:
-        if node.has_effect(kind):
-            return True
-    return False
+    return bool(node.has_effect(JOINT_EFFECT)) or has_turning_effect(node)
 
 
 @cython.cclass
@@ -182,6 +189,22 @@ class TrackedNode(FilterNode):
         while tracked is not None and not tracked.is_forced:
             tracked.is_forced = True
             tracked = tracked.parent
+
+    @cython.final
+    @cython.cfunc
+    def check_effects(self) -> None:
+        """Has the next walk visit it if it has gained an effect that moves it."""
+        fancy: Int = node_fancy_bits(self.node)
+        if fancy & HAS_EFFECTS and not self.is_polled and has_moving_effect(self.node):
+            self.force()
+
+    @cython.final
+    @cython.cfunc
+    def check_effects_beneath(self) -> None:
+        for child in self.children:
+            if child.colliders > 0:
+                child.check_effects()
+                child.check_effects_beneath()
 
     @cython.final
     @cython.cfunc

@@ -1,0 +1,114 @@
+"""Notes where colliders were when they were switched off and on between two steps."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Any
+
+    from ..aliases import Flag, Transform
+    from ..collision.settings import ColliderSettings
+    from ..math.transform import IDENTITY, compose, transform_equal
+    from .panda_buffer import PANDA_BUFFER
+    from .tracked_node import HAS_EFFECTS, has_moving_effect, node_fancy_bits, path_matrix, path_parent
+
+
+@cython.cfunc
+def is_in_world(path: Any, root: Any) -> Flag:
+    if not root.is_ancestor_of(path):
+        return False
+    return not path.is_stashed() or bool(path.get_stashed_ancestor().is_ancestor_of(root))
+
+
+@cython.cfunc
+def walked_transform(path: Any, root: Any) -> Transform:
+    """The transform of a path under the root, to the bit as a walk would give it."""
+    paths: list[Any] = []
+    world = IDENTITY
+    while path != root:
+        node = path.node()
+        if node_fancy_bits(node) & HAS_EFFECTS and has_moving_effect(node):
+            world = PANDA_BUFFER.transform(path.get_mat(root))
+            break
+        paths.append(path)
+        path = path_parent(path)
+    while paths:
+        world = compose(world, PANDA_BUFFER.transform(path_matrix(paths.pop())))
+    return world
+
+
+@cython.final
+@cython.cclass
+class LastMove:
+    """The move that a continuous collider had made when it was switched off."""
+
+    settings: ColliderSettings
+    start: Transform
+    end: Transform
+
+    def __init__(self, settings: ColliderSettings, start: Transform, end: Transform) -> None:
+        self.settings = settings
+        self.start = start
+        self.end = end
+
+
+@cython.final
+@cython.cclass
+class Switching:
+    """What has happened to one collider since the last step. It is replaced, and never changed."""
+
+    moves: Any  # a tuple of them
+    is_off: Flag
+    off_at: Transform
+    before: Any  # what this replaced on switching off, which holds again if it comes back unmoved
+    has_jumped: Flag  # it moved while it was off, so it counts as new
+
+    def __init__(self, moves: Any, has_jumped: Flag) -> None:
+        self.moves = moves
+        self.has_jumped = has_jumped
+        self.is_off = False
+        self.off_at = IDENTITY
+        self.before = None
+
+    @cython.cfunc
+    def switched_off(self, place: Transform, move: Any) -> "Switching":
+        if self.is_off:  # something that leaves no trace switched it on
+            return self.switched_on(place).switched_off(place, move)
+        after = Switching(self.moves if move is None or self.has_jumped else (*self.moves, move), True)
+        after.is_off = True
+        after.off_at = place
+        after.before = self
+        return after
+
+    @cython.cfunc
+    def switched_on(self, place: Transform) -> "Switching":
+        if self.is_off and transform_equal(place, self.off_at):
+            return self.before  # type: ignore[no-any-return]
+        return Switching(self.moves, True)
+
+
+UNSWITCHED = cython.declare(Switching, Switching((), False))
+
+
+@cython.final
+@cython.cclass
+class SwitchLog:
+    """One world's switchings, which its colliders write without a look at the rest of the graph."""
+
+    root: Any
+    entries: dict[Any, Switching]  # by proxy
+    parting: dict[Any, Any]  # the proxies that are off, but whose last moves this step's events tell of
+
+    def __init__(self, root: Any) -> None:
+        self.root = root
+        self.entries = {}
+        self.parting = {}
+
+    @cython.cfunc
+    def of(self, proxy: Any) -> Switching:
+        return self.entries.get(proxy, UNSWITCHED)
+
+    @cython.cfunc
+    def restart(self, proxy: Any, has_jumped: Flag) -> None:
+        """What it did before it was switched off still counts."""
+        if has_jumped or proxy in self.entries:
+            self.entries[proxy] = Switching(self.of(proxy).moves, has_jumped)
