@@ -5,6 +5,7 @@ import threading
 import weakref
 
 import pytest
+from direct.interval.LerpInterval import LerpPosInterval
 from panda3d.core import NodePath, TransformState, WeakNodePath
 from scene_kit import DT, SIZES, at, ball, one_of_each
 
@@ -287,7 +288,7 @@ def test_a_room_set_aside_keeps_its_owners_and_callbacks(how, held):
         "below": lambda: NodePath(below),
         "collider": lambda: enemy.collider,
         "node": top.node,
-        "interval": lambda: below.posInterval(1, (0, 0, 0)),
+        "interval": lambda: LerpPosInterval(below, 1, (0, 0, 0)),
     }[held]()
     reference = weakref.ref(enemy)
     if how == "detach":
@@ -331,7 +332,7 @@ def test_an_enemy_is_freed_whatever_it_holds_of_its_own(render, world, how):
     enemy = Enemy(render)
     enemy.model = enemy.node.attach_new_node("model")
     enemy.parts = enemy.node.find_all_matches("**"), {enemy.model: enemy.node.node()}
-    enemy.walk = enemy.model.posInterval(1, (1, 0, 0))
+    enemy.walk = LerpPosInterval(enemy.model, 1, (1, 0, 0))
     enemy.body, enemy.world, enemy.render = pc.CharacterController(world, enemy.node), world, render
     enemy.collider.on_exit(lambda contact, enemy=enemy: None)
     world.step(DT)
@@ -365,6 +366,20 @@ def test_a_dropped_game_is_freed_though_its_colliders_refer_to_it(count):
     game.world.step(DT)
     reference = weakref.ref(game)
     del game
+    assert alive([reference]) == 0
+
+
+def test_a_model_is_kept_for_as_long_as_its_instances():
+    model, level = NodePath("model"), NodePath("level")
+    game = Enemy(model)
+    game.level = level
+    for _ in range(2):
+        model.instance_to(level.attach_new_node("place"))
+    Collider.find_all(level)[0].owner = game
+    reference = weakref.ref(game)
+    del game, model
+    assert alive([reference]) == 1
+    del level
     assert alive([reference]) == 0
 
 

@@ -3,6 +3,7 @@
 import gc
 import itertools
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -306,3 +307,11 @@ def test_a_new_bounding_volume_means_what_the_counter_means():
                 outcomes.add(is_same)
             seen[node] = bounds, counter
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_scene_is_freed_whatever_was_done_to_it(seed):
+    reference = weakref.ref(play(seed, 60, 3, 24, 6))
+    gc.collect()
+    gc.collect()
+    assert reference() is None

@@ -61,12 +61,14 @@ class HolderCensus:
     tops: list[CountedPath]
     nodes: dict[Any, Any]  # references to each, by address
     intervals: set[Any]
+    instanced: dict[Any, Any]  # for each graph, those whose top nodes are instanced in it
 
     def __init__(self) -> None:
         self.paths = {}
         self.tops = []
         self.nodes = {}
         self.intervals = set()
+        self.instanced = {}
 
     @cython.cfunc
     def add(self, holder: Any) -> list[Any]:
@@ -127,14 +129,50 @@ class HolderCensus:
     def held_graphs(self) -> set[Any]:
         held: set[Any] = set()
         counted: CountedPath
+        shared: list[CountedPath] = []
         for counted in self.tops:
-            # Its path refers to the node, and so does the wrapper that is asked.
-            if counted.path.node().get_ref_count() != 2 + self.nodes.get(counted.graph, 0):
-                held.add(counted.graph)
+            if self.other_references(counted) != 1:  # its path's
+                shared.append(counted)
+        if shared:
+            self.check_instanced(shared, held)
         for counted in self.paths.values():
             if counted.graph not in held and not is_accounted_for(counted):
                 held.add(counted.graph)
         return held
+
+    @cython.cfunc
+    def other_references(self, top: CountedPath) -> Int:
+        """To a top node, besides those of the given objects and of the wrapper that is asked."""
+        count: Int = top.path.node().get_ref_count() - self.nodes.get(top.graph, 0)
+        return count - 1
+
+    @cython.cfunc
+    def check_instanced(self, shared: list[CountedPath], held: set[Any]) -> None:
+        """Instancing gives a top node more paths, and parents in graphs from which it can be reached."""
+        counted: CountedPath
+        path_counts: dict[Any, Any] = {}
+        for counted in self.paths.values():
+            address = counted.path.node().this
+            path_counts[address] = path_counts.get(address, 0) + 1
+        graphs = {counted.graph for counted in self.tops}
+        for counted in shared:
+            parents: Int = counted.path.node().get_num_parents()
+            if self.other_references(counted) != parents + path_counts[counted.graph]:
+                held.add(counted.graph)
+                continue
+            above = list(counted.path.node().get_parents())
+            seen: set[Any] = set()
+            while above:
+                address = above[len(above) - 1].this
+                higher = list(above.pop().get_parents())
+                if address in graphs:
+                    self.instanced.setdefault(address, []).append(counted.graph)
+                elif not higher:
+                    held.add(counted.graph)
+                elif address not in seen:
+                    seen.add(address)
+                    above += higher
+                higher.clear()
 
 
 @cython.cfunc

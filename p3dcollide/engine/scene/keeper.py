@@ -171,7 +171,9 @@ class Keeper:
         dropped: list[Any] = []
         if count > 0:
             is_quick: Flag = not (is_full or is_collecting)
-            dropped = trial.run(QUICK_BUDGET * count if is_quick else FULL_BUDGET * count + BASE_BUDGET)
+            dropped = trial.run(
+                QUICK_BUDGET * max(count, BATCH) if is_quick else FULL_BUDGET * count + BASE_BUDGET
+            )
         if is_full:
             self.credit = len(self.loose) if is_suspect else 0
             self.retry_at = (2 if dropped else 4) * len(self.loose) + BATCH

@@ -94,7 +94,9 @@ class TrialDeletion:
             if not graphs.get(self.numbers.get(address)):
                 self.mark(member, graphs, held)  # its path is held, or was not come to
         while held:
-            for member in members.pop(held.pop(), ()):
+            graph = held.pop()
+            held += census.instanced.pop(graph, ())
+            for member in members.pop(graph, ()):
                 self.mark(member, graphs, held)
         return [store.pop(key, None) for store, key, _, member in self.kept if not self.marks[member]]
 
