@@ -9,7 +9,7 @@ import cython
 if not cython.compiled:
     from typing import Optional
 
-    from ...aliases import Flag, Vec
+    from ...aliases import Flag, Int, Vec
     from ...collision.contact import ContactPoint
     from ...collision.filter import QueryFilter
     from ...collision.proxy import NO_PROXY
@@ -26,6 +26,7 @@ if not cython.compiled:
 
 # Bounds the stages for a very thin body.
 LEAST_GROWTH = cython.declare(cython.double, 0.01)
+MOST_STAGES = cython.declare(Int, 2000)
 
 
 @cython.final
@@ -144,8 +145,10 @@ class ShapeFitter:
         trial = growth_filter(body)
         size = max(length(sub(body.aabb()[1], body.aabb()[0])), NEGLIGIBLE) / state.scale
         most = max(SHALLOW_OVERLAP * thickness_of(body.parts) / (size * state.scale), LEAST_GROWTH)
-        while state.scale != 1.0:
+        for _ in range(MOST_STAGES):
             scale = state.scale
+            if scale == 1.0:
+                break
             position = state.position
             least = min(2.0 * body.skin / (size * scale), most)
             growth = max(min(growth, most), least)

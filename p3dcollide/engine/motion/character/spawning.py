@@ -38,6 +38,11 @@ if not cython.compiled:
     from .sweeper import BodySweeper
 
 
+# Either holds about 16,000 bodies. They bound the search of a tiny body inside a vast one.
+MOST_RINGS = cython.declare(Int, 64)
+MOST_RINGS_IN_LINE = cython.declare(Int, 8192)
+
+
 @cython.final
 @cython.cclass
 class SpawnPlacer:
@@ -119,7 +124,8 @@ class SpawnPlacer:
         ring: Int = (
             self.last_ring if is_thorough and vec_equal(spot, self.last_spot) and self.last_ring > 0 else 1
         )
-        while self.search_ring(body, ring, along, across, drop) and is_thorough:
+        last: Int = (MOST_RINGS_IN_LINE if is_zero(across) else MOST_RINGS) if is_thorough else 1
+        while self.search_ring(body, ring, along, across, drop) and ring < last:
             ring += 1
         self.last_spot = spot
         self.last_ring = ring
