@@ -11,7 +11,7 @@ if not cython.compiled:
     from ..aliases import Int
     from ..math.transform import is_usable
     from ..math.vec import dot, mul_add
-    from ..motion.body import Body
+    from ..motion.body import BODY_EVENTS, Body
     from ..scene.panda_buffer import as_vector
     from ..scene.world_node import TrackedBody, WorldNode
     from .arguments import read_flat, read_path, read_vector
@@ -110,16 +110,17 @@ class BodyBase:
                 world.graph.locate(self._tracked.path)
             world.registry.bodies.destroy(self._tracked)
 
-    def _listen(self, callback: Any) -> None:
+    def _listen(self, callback: Any, event: str = "squeezed") -> None:
         if not callable(callback):
             raise TypeError(f"callback must be callable, not {type(callback).__name__}")
-        self._tracked.callbacks += (callback,)
+        self._tracked.callbacks += ((BODY_EVENTS.index(event), callback),)
 
     def remove_callback(self, callback: "Callable[..., object]") -> None:
         """Stops calling a function that was given to this body."""
-        if callback not in self._tracked.callbacks:
+        kept = tuple([entry for entry in self._tracked.callbacks if entry[1] != callback])
+        if len(kept) == len(self._tracked.callbacks):
             raise ValueError(f"callback {callback!r} is not registered with this body")
-        self._tracked.callbacks = tuple([other for other in self._tracked.callbacks if other != callback])
+        self._tracked.callbacks = kept
 
     @cython.final
     @cython.cfunc

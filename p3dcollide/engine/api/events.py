@@ -11,12 +11,12 @@ if not cython.compiled:
     from ..collision.pair import ContactPair, meeting_of, order_of
     from ..collision.pair_cache import PairCache
     from ..collision.proxy import Proxy
-    from ..motion.body import BodyEvent
+    from ..motion.body import LANDED, BodyEvent
     from ..scene.links import ENTER, EXIT, STAY, SceneProxy
     from ..scene.proxy_registry import ProxyRegistry
     from ..scene.registry import Registry
     from ..scene.world_node import TrackedBody
-    from .results import make_blocked, make_contact, pair_contact
+    from .results import make_blocked, make_contact, new_hit, pair_contact
 
 
 EVENT_ENDINGS = ("-enter", "-stay", "-exit")
@@ -161,13 +161,11 @@ class EventDispatcher:
     @cython.cfunc
     def send_body_event(self, event: BodyEvent) -> None:
         tracked: TrackedBody = event.body.owner
-        news: Any
-        if event.body.is_pushable:
-            news = make_contact(event.part.handle, event.other.handle, event.gap, event.normal, event.point)
-        else:
-            news = make_blocked(event)
-        for callback in tracked.callbacks:
-            self.call(callback, (news,))
+        news: Any = None
+        for kind, callback in tracked.callbacks:
+            if kind == event.kind:
+                news = news or arguments_of(event)
+                self.call(callback, news)
 
     @cython.cfunc
     def is_present(self, side: Proxy) -> Flag:
@@ -203,3 +201,12 @@ class EventDispatcher:
         except BaseException as error:
             # A request to quit must not become a note on an ordinary error.
             self.errors.insert(0, error)
+
+
+@cython.cfunc
+def arguments_of(event: BodyEvent) -> Any:
+    if event.kind == LANDED:
+        return new_hit(event.other, event.index, event.normal, event.point, 0.0, 0.0, False), event.value
+    if event.body.is_pushable:
+        return (make_contact(event.part.handle, event.other.handle, event.gap, event.normal, event.point),)
+    return (make_blocked(event),)

@@ -227,11 +227,20 @@ def body_serial_of(body: Body) -> int:
     return body.serial
 
 
+# The kinds of BodyEvent.
+SQUEEZED = cython.declare(Int, 0)  # a crush, or a blocked block
+LANDED = cython.declare(Int, 1)
+BODY_EVENTS = ("squeezed", "landed")
+
+
 @cython.final
 @cython.cclass
 class BodyEvent:
-    """A crush or a blocked block, to be sent when all motion is over."""
+    """Something that happened to a body, to be sent when all motion is over."""
 
+    kind: Int
+    value: float  # the speed of a landing
+    index: Int  # of the other's piece
     body: Body
     part: Proxy
     other: Proxy  # what crushes the body, or what the block could not get past
@@ -241,6 +250,9 @@ class BodyEvent:
     squeezed: list[Body]
 
     def __init__(self, body: Body, contact: ContactPoint, squeezed: list[Body]) -> None:
+        self.kind = SQUEEZED
+        self.value = 0.0
+        self.index = contact.index
         self.body = body
         self.part = contact.part
         self.other = contact.proxy
