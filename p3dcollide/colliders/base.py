@@ -8,12 +8,12 @@ from math import inf
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 from weakref import WeakValueDictionary
 
-from panda3d.core import LPoint3f, NodePath
+from panda3d.core import LPoint3f, LVector3f, NodePath
 
 from .. import engine
 from ..engine import Contact
 from ..engine.hints import LayerSet, Path, Vector
-from .options import DEFAULTS, OneWay, Options, check_option, in_plane
+from .options import DEFAULTS, VECTORS, OneWay, Options, check_option, in_plane
 from .record import KINDS, NodeRecord, make_blueprint, record_of, write
 from .stored import protected_node, set_apart
 
@@ -58,7 +58,7 @@ class Option(Size[Read, Written]):
         value = collider._record.options[self.name]
         if self.name == "one_way" and value is not None and value[0] is not None:
             return in_plane(value[0], collider._path), *value[1:]
-        return in_plane(value, collider._path) if self.name == "center" else value
+        return in_plane(value, collider._path) if self.name in VECTORS else value
 
     def __set__(self, collider: "Collider", value: Written) -> None:
         record = collider._record
@@ -97,6 +97,10 @@ class Collider(Path):
     )
     continuous = Option[bool, bool]("Whether it is swept from its last position when pairs are found.", bool)
     enabled = Option[bool, bool]("A disabled collider is left out of its world.", bool)
+    friction = Option[float, float]("How well it grips what stands on it: 1 is usual, and 0 is ice.", float)
+    surface_velocity = Option[LVector3f, Vector](
+        "How its surface runs, as a conveyor's does, in its own space.", lambda numbers: LVector3f(*numbers)
+    )
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)

@@ -44,6 +44,8 @@ class Options(TypedDict, total=False):
     one_way: bool | OneWay
     continuous: bool
     enabled: bool
+    friction: float
+    surface_velocity: Vector
     owner: Any
 
 
@@ -55,7 +57,10 @@ DEFAULTS: dict[str, Any] = {
     "one_way": None,
     "continuous": False,
     "enabled": True,
+    "friction": 1.0,
+    "surface_velocity": (0.0, 0.0, 0.0),
 }
+VECTORS = ("center", "surface_velocity")
 
 
 def direction(value: Any, name: str, frame: Any) -> Triple:
@@ -79,7 +84,9 @@ def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any
     """`place` is where the collider is; that decides whether two numbers are a vector."""
     if name in ("layer", "mask"):
         return engine.plain_layers(value, name)
-    if name == "center":
+    if name == "friction":
+        return engine.read_number(value, name, 0.0)
+    if name in VECTORS:
         return _as_given(engine.read_triple(value, name, engine.axes_around(place, planar)), value)
     if name != "one_way":
         return engine.read_flag(value, name)

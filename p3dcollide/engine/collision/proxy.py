@@ -20,7 +20,7 @@ if not cython.compiled:
         translated,
         with_origin,
     )
-    from ..math.vec import ZERO, add, mul_add, normalize_or, sub
+    from ..math.vec import ZERO, add, mul_add, normalize_or, reject, sub
     from ..shapes.placed_shape import PlacedShape
     from ..shapes.primitives import sphere_shape
     from ..shapes.shape import Shape
@@ -150,6 +150,17 @@ class Proxy(PlacedShape):
             return shift
         local = transform_vector(inverted(self.previous), sub(point, add(self.base, self.previous[3])))
         return add(shift, sub(transform_vector(now, local), transform_vector(self.previous, local)))
+
+    @cython.final
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def conveyor_velocity(self, normal: Vec, axes: Axes) -> Vec:
+        """How its surface runs, in the world's space, where it has this unit normal."""
+        settings = self.settings
+        if not settings.is_conveyor:
+            return ZERO
+        local = mul_add(settings.surface_velocity, axes.planar_up, settings.surface_rise)
+        return reject(axes.project(transform_vector(self.node_transform, local)), normal)
 
     @cython.final
     @cython.cfunc
