@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .bodies import CharacterController, MovingBlock, PushableBody
+from .bodies import CharacterController, MovingBlock, PushableBody, TurningBlock
 from .colliders import (
     ALL_LAYERS,
     BoxCollider,
@@ -68,6 +68,7 @@ __all__ = [
     "Snapshot",
     "SphereCollider",
     "TileMapCollider",
+    "TurningBlock",
     "TiledLevel",
     "TiledObject",
     "adopt",

@@ -1,11 +1,12 @@
-"""Moving blocks."""
+"""Moving and turning blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from math import inf
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from panda3d.core import LPoint3f
+from panda3d.core import LPoint3f, LVector3f
 
 from .. import engine
 from ..engine.hints import Path, Vector
@@ -16,8 +17,10 @@ if TYPE_CHECKING:
 Turn: TypeAlias = Literal["contact", "rays"]
 WhenBlocked: TypeAlias = Literal["reverse", "wait", "crush"]
 BlockedListener = TypeVar("BlockedListener", bound=Callable[[engine.Blocked], object])
+ArrivalListener = TypeVar("ArrivalListener", bound=Callable[[int], object])
 
 MOST_RAYS = 100
+DEFAULT_RAYS = 5
 
 
 def _choice(value: Any, name: str, choices: Any) -> int:
@@ -26,7 +29,57 @@ def _choice(value: Any, name: str, choices: Any) -> int:
     return get_args(choices).index(value)
 
 
-class MovingBlock(engine.BlockBase):
+class _Block(engine.BlockBase):
+    """What moving and turning blocks offer alike."""
+
+    def _change(self, **changes: Any) -> None:
+        by_rays, rays, distance, when_blocked, dwell = self._rules()
+        if "turn" in changes:
+            by_rays = _choice(changes["turn"], "turn", Turn) == 1
+        if "when_blocked" in changes:
+            when_blocked = _choice(changes["when_blocked"], "when_blocked", WhenBlocked)
+        rays = changes.get("rays", rays)
+        if isinstance(rays, bool) or not isinstance(rays, int | np.integer):
+            raise TypeError(f"rays must be a whole number, not {type(rays).__name__}")
+        self._set_rules(
+            by_rays,
+            int(engine.read_number(rays, "rays", 1, MOST_RAYS)),
+            engine.read_number(changes.get("ray_distance", distance), "ray_distance", 0.0),
+            when_blocked,
+            engine.read_number(changes.get("dwell", dwell), "dwell", 0.0),
+        )
+
+    @property
+    def when_blocked(self) -> WhenBlocked:
+        """What it does with no room left: "reverse", "wait" until there is some, or "crush"."""
+        rule: WhenBlocked = get_args(WhenBlocked)[self._rules()[3]]
+        return rule
+
+    @when_blocked.setter
+    def when_blocked(self, rule: WhenBlocked) -> None:
+        self._change(when_blocked=rule)
+
+    @property
+    def dwell(self) -> float:
+        """The seconds that it waits on reaching a waypoint or a limit. Lowering it cuts a wait short."""
+        return self._rules()[4]
+
+    @dwell.setter
+    def dwell(self, seconds: float) -> None:
+        self._change(dwell=seconds)
+
+    def on_blocked(self, callback: BlockedListener) -> BlockedListener:
+        """Calls `callback(blocked)` each time that it turns back, or begins to wait, for want of room."""
+        self._listen(callback)
+        return callback
+
+    def on_arrive(self, callback: ArrivalListener) -> ArrivalListener:
+        """Calls `callback(index)` with the index of each waypoint or limit that it reaches."""
+        self._listen(callback, "arrived")
+        return callback
+
+
+class MovingBlock(_Block):
     """Moves a node at a set velocity. It pushes and carries bodies, and turns back rather than crush them.
 
     With a `path` of waypoints it goes to and fro along them, at the speed of `velocity`.
@@ -39,31 +92,19 @@ class MovingBlock(engine.BlockBase):
         velocity: Vector,
         *,
         turn: Turn = "contact",
-        rays: int = 5,
+        rays: int = DEFAULT_RAYS,
         ray_distance: float = 10,
         when_blocked: WhenBlocked = "reverse",
         path: ArrayLike | None = None,
+        dwell: float = 0,
     ) -> None:
-        super().__init__(world, node)
+        self._slide(world, node)
         self.velocity = velocity
-        self._change(turn=turn, rays=rays, ray_distance=ray_distance, when_blocked=when_blocked)
+        self._change(turn=turn, rays=rays, ray_distance=ray_distance, when_blocked=when_blocked, dwell=dwell)
         waypoints = None if path is None else self._check_path(path)
         self._begin()
         self._suit_size()
         self._follow(waypoints)
-
-    def _change(self, **changes: Any) -> None:
-        rules = {
-            name: getattr(self, name) for name in ("turn", "rays", "ray_distance", "when_blocked")
-        } | changes
-        if isinstance(rules["rays"], bool) or not isinstance(rules["rays"], int | np.integer):
-            raise TypeError(f"rays must be a whole number, not {type(rules['rays']).__name__}")
-        self._set_rules(
-            _choice(rules["turn"], "turn", Turn) == 1,
-            int(engine.read_number(rules["rays"], "rays", 1, MOST_RAYS)),
-            engine.read_number(rules["ray_distance"], "ray_distance", 0.0),
-            _choice(rules["when_blocked"], "when_blocked", WhenBlocked),
-        )
 
     @property
     def turn(self) -> Turn:
@@ -93,16 +134,6 @@ class MovingBlock(engine.BlockBase):
         self._change(ray_distance=distance)
 
     @property
-    def when_blocked(self) -> WhenBlocked:
-        """What it does with no room left: "reverse", "wait" until there is some, or "crush"."""
-        rule: WhenBlocked = get_args(WhenBlocked)[self._rules()[3]]
-        return rule
-
-    @when_blocked.setter
-    def when_blocked(self, rule: WhenBlocked) -> None:
-        self._change(when_blocked=rule)
-
-    @property
     def path(self) -> list[LPoint3f] | None:
         """Its waypoints in the world, or None. Setting them sends it to the first."""
         rows = self._waypoints()
@@ -112,7 +143,73 @@ class MovingBlock(engine.BlockBase):
     def path(self, path: ArrayLike | None) -> None:
         self._follow(None if path is None else self._check_path(path))
 
-    def on_blocked(self, callback: BlockedListener) -> BlockedListener:
-        """Calls `callback(blocked)` each time that it turns, or begins to wait, for want of room."""
-        self._listen(callback)
-        return callback
+    @property
+    def clearance(self) -> float:
+        """The least room that any ray of its fan finds ahead; inf if none finds an end."""
+        return self._clearance()
+
+
+class TurningBlock(_Block):
+    """Turns a node about an axis through its origin: a door, a paddle or a drawbridge.
+
+    It goes to and fro between `limits`, or round for ever. It pushes, carries and gives way as a MovingBlock does.
+    """
+
+    def __init__(
+        self,
+        world: "CollisionWorld",
+        node: Path,
+        speed: float,
+        *,
+        axis: Vector | None = None,
+        limits: Sequence[float] | None = None,
+        when_blocked: WhenBlocked = "reverse",
+        dwell: float = 0,
+    ) -> None:
+        self._hang(world, node)
+        self.speed = speed
+        self.limits = limits
+        self._choose_axis(axis)
+        self._change(rays=DEFAULT_RAYS, when_blocked=when_blocked, dwell=dwell)
+        self._begin()
+        self._suit_size()
+        self._fix_axis()
+
+    @property
+    def angle(self) -> float:
+        """The degrees that it has turned from its start."""
+        return self._turning()[3]
+
+    @property
+    def speed(self) -> float:
+        """In degrees a second. Its sign changes each time that the block turns back."""
+        return self._turning()[0]
+
+    @speed.setter
+    def speed(self, speed: float) -> None:
+        self._set_speed(engine.read_number(speed, "speed"))
+
+    @property
+    def limits(self) -> Sequence[float] | None:
+        """Its least and greatest angle, or None."""
+        limits = self._turning()[1:3]
+        return None if limits[1] == inf else limits
+
+    @limits.setter
+    def limits(self, limits: Sequence[float] | None) -> None:
+        if limits is None:
+            self._set_limits(-inf, inf)
+            return
+        pair = engine.read_array(limits, "limits")
+        if pair.shape != (2,) or pair[0] >= pair[1]:
+            raise ValueError(f"limits must be two angles, the lower first, not {limits!r}")
+        self._set_limits(*pair)
+
+    @property
+    def velocity(self) -> LVector3f:
+        """Zero, since its origin stays where it is."""
+        return LVector3f(0)
+
+    @velocity.setter
+    def velocity(self, value: Vector) -> None:
+        raise AttributeError("a TurningBlock has no velocity to set; set its speed")

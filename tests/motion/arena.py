@@ -15,6 +15,7 @@ from p3dcollide import (
     MovingBlock,
     PushableBody,
     SphereCollider,
+    TurningBlock,
 )
 
 CUBE = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
@@ -22,8 +23,11 @@ CUBE_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 
 
 
 class Arena:
-    def __init__(self, seed, plane=None, turned=True):
-        """With `turned` off nothing depends on the platform's sine and cosine."""
+    def __init__(self, seed, plane=None, turned=True, machines=False):
+        """With `turned` off nothing depends on the platform's sine and cosine.
+
+        `machines` adds turning blocks, and a lift with a mesh for its cabin.
+        """
         self.random = random.Random(seed)
         self.plane = plane
         self.turned = turned
@@ -36,7 +40,12 @@ class Arena:
         self.travels = {}
         self.steps = 0
         self.width = 14 if plane else 6
+        self.arrivals = []
         self.build_level()
+        if machines:
+            self.add_cabin()
+            for _ in range(3):
+                self.add_turning_block()
         for kind, count in (("block", 6), ("crate", 6), ("character", 8)):
             for _ in range(count):
                 self.add_body(kind)
@@ -105,9 +114,7 @@ class Arena:
             else:
                 size = [self.between(0.3, 2 if kind == "block" else 1.1) for _ in range(3)]
                 node, thing = self.box(kind, center, size, self.random.choice([0, 0, 0.001, 40]))
-            if all(
-                parting(thing, other, (center - other.track[0])[None])[0][0] > 0.05 for other in self.things
-            ):
+            if self.has_room(thing, center):
                 break
             node.remove_node()
         self.things.append(thing)
@@ -117,6 +124,67 @@ class Arena:
         else:
             thing.body = (PushableBody if kind == "crate" else CharacterController)(self.world, node)
             thing.body.on_crushed(self.crushes.append)
+
+    def has_room(self, thing, center):
+        return all(
+            parting(thing, other, (center - other.track[0])[None])[0][0] > 0.05 for other in self.things
+        )
+
+    def add_cabin(self):
+        """A floor and a back wall, in one mesh."""
+        slabs = [((0, 0, 0), (1, 1, 0.05)), ((0.95, 0, 0.6), (0.05, 1, 0.55))]
+        while True:
+            center = self.vector(self.width - 1, self.width - 1, (0.3, 3))
+            things = [
+                Thing("block", np.eye(3), np.array(half), track=[center + offset], offset=np.array(offset))
+                for offset, half in slabs
+            ]
+            if all(self.has_room(thing, thing.track[0]) for thing in things):
+                break
+        faces = np.array([t for a, b, c, d in CUBE_FACES for t in ((a, b, c), (a, c, d))])
+        vertices = np.concatenate([CUBE * half + offset for offset, half in slabs])
+        node = MeshCollider(vertices, np.concatenate([faces, faces + 8]), parent=self.root)
+        node.set_pos(*center)
+        path = [center * (1, 1, 0), center + self.vector(1, 1, (0.5, 2))]
+        cabin = MovingBlock(
+            self.world, node, (0, 0, self.between(1, 4)), path=path, dwell=self.between(0, 0.5)
+        )
+        cabin.on_arrive(self.arrivals.append)
+        for thing in things:
+            thing.body = cabin
+        self.things += things
+
+    def add_turning_block(self):
+        """A door, a paddle or a turntable. Its hinge is clear of the level, since a frame does not stop it."""
+        while True:
+            pivot = self.vector(self.width - 1, self.width - 1, (0.2, 2.5))
+            size = self.random.choice([(2, 0.1, 1.5), (2.5, 1.5, 0.15), (1.5, 1, 0.3)])
+            node, thing = self.box("block", pivot, size, self.random.choice([0, 0, 40]))
+            thing.offset = np.array([self.random.choice([0, size[0] / 2]), 0, 0])
+            thing.track = [pivot + thing.offset @ thing.axes]
+            hub = Thing("hub", radius=0.45 + (0 if self.plane else max(size[1:]) / 2))
+            if self.has_room(thing, thing.track[0]) and self.has_room(hub, pivot):
+                break
+            node.remove_node()
+        node.get_child(0).set_pos(*thing.offset)
+        thing.poses = [thing.axes]
+        thing.body = TurningBlock(
+            self.world,
+            node,
+            self.between(30, 300) * self.random.choice([-1, 1]),
+            axis=(0, 1, 0) if self.plane else thing.axes[self.random.choice([1, 2])],
+            limits=self.random.choice([None, (self.between(-120, 0), self.between(10, 120))]),
+            when_blocked=self.random.choice(["reverse", "reverse", "reverse", "wait"]),
+            dwell=self.random.choice([0, 0.2]),
+        )
+        thing.body.on_arrive(self.arrivals.append)
+        self.things.append(thing)
+
+    def travel_of(self, thing):
+        """For a turning block, only the length means anything."""
+        if thing.poses is None:
+            return np.array(thing.body.velocity) * self.dt
+        return (thing.half + thing.offset) * np.radians(thing.body.speed) * self.dt
 
     def moving(self, node, center):
         velocity = self.random.choice(
@@ -147,8 +215,12 @@ class Arena:
                     character.jump(height=self.between(0.2, 3))
                 elif chance < 2.5:
                     character.drop_through()
-            self.travels = {thing: np.array(thing.body.velocity) * self.dt for thing in self.blocks}
+            self.travels = {thing: self.travel_of(thing) for thing in self.blocks}
             self.world.step(self.dt)
             self.steps += 1
             for thing in bodies:
-                thing.track.append(np.array(tuple(thing.body.position)))
+                offset = thing.offset
+                if thing.poses is not None:
+                    thing.poses.append(np.array(thing.body.node.get_mat(), float)[:3, :3])
+                    offset = offset @ thing.poses[-1]
+                thing.track.append(np.array(tuple(thing.body.position)) + offset)

@@ -1,6 +1,6 @@
 """Judges recorded motion with geometry of its own: turned boxes, and upright capsules (a sphere is one)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import linprog
@@ -17,6 +17,8 @@ class Thing:
     stem: float = 0
     track: list = field(default_factory=list)  # its centre before the first step and after each
     body: object = None
+    poses: list | None = None  # a turning box's axes, at the same moments
+    offset: object = 0  # of its centre from its body's position, if that does not turn
 
     @property
     def is_pushable(self):
@@ -25,7 +27,11 @@ class Thing:
     def reach(self, directions):
         if self.axes is None:
             return self.radius + self.stem * np.abs(directions[..., 2])
-        return np.abs(directions @ self.axes.T) @ self.half
+        return np.abs(directions @ np.swapaxes(self.axes, -1, -2)) @ self.half
+
+    def at(self, steps):
+        """With the axes that it had at one step, or at each of several."""
+        return self if self.poses is None else replace(self, axes=np.asarray(self.poses)[steps])
 
 
 def parting(a, b, offsets):
@@ -43,19 +49,23 @@ def parting(a, b, offsets):
     elif a.axes is None:
         low, high = np.full(len(offsets), -a.stem), np.full(len(offsets), a.stem)
 
+        axes = np.broadcast_to(b.axes, (len(offsets), 3, 3))
+
         def outside(height):
-            local = (offsets + height[:, None] * UP) @ b.axes.T
-            return local - local.clip(-b.half, b.half)
+            local = np.einsum("nkc,nc->nk", axes, offsets + height[:, None] * UP)
+            return np.einsum("nk,nkc->nc", local - local.clip(-b.half, b.half), axes)
 
         for _ in range(40):
             middle = (low + high) / 2
-            is_rising = outside(middle) @ b.axes[:, 2] > 0
+            is_rising = outside(middle)[:, 2] > 0
             low, high = np.where(is_rising, low, middle), np.where(is_rising, middle, high)
-        candidates = (outside(low) @ b.axes)[:, None] + 1e-30
+        candidates = outside(low)[:, None] + 1e-30
     else:
-        axes = np.concatenate([a.axes, b.axes, np.cross(a.axes[:, None], b.axes).reshape(-1, 3)])
-        axes = axes[np.linalg.norm(axes, axis=1) > 1e-6]
-        candidates = axes * np.where(offsets @ axes.T < 0, -1, 1)[..., None]
+        first, second = (np.broadcast_to(box.axes, (len(offsets), 3, 3)) for box in (a, b))
+        across = np.cross(first[:, :, None], second[:, None]).reshape(-1, 9, 3)
+        across = np.where(np.linalg.norm(across, axis=2, keepdims=True) > 1e-6, across, first[:, :1])
+        axes = np.concatenate([first, second, across], axis=1)
+        candidates = axes * np.where(np.einsum("nkc,nc->nk", axes, offsets) < 0, -1, 1)[..., None]
     candidates = candidates / np.linalg.norm(candidates, axis=-1, keepdims=True)
     gaps = np.einsum("nkc,nc->nk", candidates, offsets) - a.reach(candidates) - b.reach(candidates)
     best = gaps.argmax(axis=1)
@@ -70,9 +80,10 @@ def deepest_overlap(things):
             if "one-way" in (a.kind, b.kind) or a.body is b.body:
                 continue
             offsets = np.asarray(a.track) - b.track
-            (steps,) = np.nonzero((np.abs(offsets) < a.reach(np.eye(3)) + b.reach(np.eye(3))).all(axis=1))
+            extent = a.at(slice(None)).reach(np.eye(3)) + b.at(slice(None)).reach(np.eye(3))
+            (steps,) = np.nonzero((np.abs(offsets) < extent).all(axis=1))
             if len(steps):
-                gaps, _ = parting(a, b, offsets[steps])
+                gaps, _ = parting(a.at(steps), b.at(steps), offsets[steps])
                 if -gaps.min() > worst[0]:
                     worst = (-gaps.min(), steps[gaps.argmin()], a, b)
     return worst
@@ -101,6 +112,9 @@ def had_room(things, block, step, travels, spare):
     ahead = 4 * travels[block]
     most = 1.2 * np.linalg.norm(ahead)
     closing = {thing: 4 * np.linalg.norm(travel) for thing, travel in travels.items()}
+    for thing in things:
+        if thing.poses is not None:
+            thing.axes = thing.poses[step]
     centers = np.array([thing.track[min(step, len(thing.track) - 1)] for thing in things])
     extents = np.array(
         [thing.reach(np.eye(3)) + closing.get(thing, most * thing.is_pushable) for thing in things]

@@ -14,7 +14,7 @@ from stage import SKIN
 
 pytestmark = pytest.mark.heavy
 
-# Eight characters to a level: a million character steps in a thorough run.
+# Eight characters to a level: a million character steps in a thorough run, and as many with machines.
 LEVELS = 128 if os.environ.get("P3DCOLLIDE_THOROUGH") else 8
 STEPS = 1000
 GOLDEN = (
@@ -33,13 +33,15 @@ def needless_turns(arena):
 
 
 @pytest.mark.parametrize("seed", range(LEVELS))
-def test_soak(seed):
-    arena = Arena(seed, plane="xz" if seed % 4 == 3 else None)
+@pytest.mark.parametrize("machines", [False, True], ids=["plain", "machines"])
+def test_soak(seed, machines):
+    arena = Arena(seed, plane="xz" if seed % 4 == 3 else None, machines=machines)
     arena.play(STEPS)
     assert deepest_overlap(arena.things)[0] <= SKIN
     assert crossings(arena.things) == 0
     assert arena.crushes == []
     assert len(arena.turns) > 0
+    assert all(np.ptp(thing.poses, axis=0).max() > 0.01 for thing in arena.things if thing.poses)
     assert list(needless_turns(arena)) == []
 
 
@@ -57,6 +59,9 @@ def test_referee_sees_each_kind_of_fault():
     walker = Thing("character", radius=0.4, stem=0.5, track=np.array([(2.6, 0, 0), (4, 0, 0)]), body=object())
     assert deepest_overlap([wall, walker])[0] == pytest.approx(0.01)
     assert crossings([wall, walker]) == 1
+    door = box("block", (2.4, 0, 0), (2.4, 0, 0))
+    door.poses = [np.eye(3), np.array([(0.8, 0.6, 0), (-0.6, 0.8, 0), (0, 0, 1)])]
+    assert deepest_overlap([wall, door])[:2] == pytest.approx((0.11, 1))
     block = box("block", (0, 0, 0))
     travels = {block: np.array([0.05, 0, 0])}
     assert had_room([wall, block, box("crate", (1, 0, 0))], block, 0, travels, 0.01)

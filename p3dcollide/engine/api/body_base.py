@@ -8,9 +8,10 @@ from p3dcollide.engine.hints import Path, Vector
 if not cython.compiled:
     from typing import TYPE_CHECKING, Any, Optional
 
-    from ..aliases import Int
+    from ..aliases import Flag, Int
     from ..math.transform import is_usable
     from ..math.vec import dot, mul_add
+    from ..motion.blocks.block import Block
     from ..motion.body import BODY_EVENTS, Body
     from ..scene.panda_buffer import as_vector
     from ..scene.world_node import TrackedBody, WorldNode
@@ -31,24 +32,26 @@ def engine_of(world: Any) -> World:
 
 
 @cython.cfunc
-def count_parts(node: WorldNode) -> Int:
+def count_parts(node: WorldNode, is_block: Flag) -> Int:
     count: Int = 0
     if node.proxy is not None:
         settings = node.proxy.settings
-        if not settings.shape.is_convex and not settings.is_trigger:
+        if is_block and node.proxy.concave is not None:
+            count += 1
+        elif not settings.shape.is_convex and not settings.is_trigger:
             raise ValueError(
-                f"a body's colliders must be convex, but {node.node.name!r} is a {settings.shape.name}"
+                f"a body's colliders must be {'bounded' if is_block else 'convex'}, but {node.node.name!r} is a {settings.shape.name}"
             )
         count += settings.shape.is_convex
     child: WorldNode
     for child in node.children:  # type: ignore[assignment]
         if child.body is None:
-            count += count_parts(child)
+            count += count_parts(child, is_block)
     return count
 
 
 @cython.cfunc
-def check_body_node(node: Optional[WorldNode], name: str) -> WorldNode:
+def check_body_node(node: Optional[WorldNode], name: str, is_block: Flag) -> WorldNode:
     if node is None or node.parent is None:
         raise ValueError(f"node {name!r} must be beneath the root of the world, and not stashed")
     if node.body is not None:
@@ -60,12 +63,14 @@ def check_body_node(node: Optional[WorldNode], name: str) -> WorldNode:
                 f"node {name!r} is instanced, so moving it would move every instance; use copy_to"
             )
         above = above.parent  # type: ignore[assignment]
-    if count_parts(node) == 0:
-        raise ValueError(f"node {name!r} must be a convex collider or have one beneath it")
+    if count_parts(node, is_block) == 0:
+        raise ValueError(
+            f"node {name!r} must be a {'' if is_block else 'convex '}collider or have one beneath it"
+        )
     above = node
     while above.body is None and above.parent is not None:
         above = above.parent  # type: ignore[assignment]
-    if above.body is not None and count_parts(above) == count_parts(node):
+    if above.body is not None and count_parts(above, True) == count_parts(node, True):
         raise ValueError(f"node {name!r} holds all the colliders of {above.body.handle!r}")
     if not is_usable(node.true_world()):
         raise ValueError(f"the transform of node {name!r} is not finite")
@@ -96,7 +101,9 @@ class BodyBase:
             world.check_present(f"{type(self).__name__}()")
             world.refresh()
             node: Optional[WorldNode] = world.graph.locate(tracked.path)  # type: ignore[assignment]
-            world.registry.bodies.add(tracked, check_body_node(node, tracked.path.get_name()))
+            world.registry.bodies.add(
+                tracked, check_body_node(node, tracked.path.get_name(), isinstance(self._body, Block))
+            )
             world.registry.commit()
             if self._body.is_pushable:
                 world.simulation.character_solver.find_floor_early(self._body)

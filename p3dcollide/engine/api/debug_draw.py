@@ -13,7 +13,7 @@ if not cython.compiled:
     from ..collision.settings import Layers
     from ..math.aabb import aabb_center, aabb_extent
     from ..math.axes import Axes
-    from ..math.buffers import flat_copy, new_buffer, resized
+    from ..math.buffers import VecArray, flat_copy, new_buffer, resized
     from ..math.tolerances import ANGLE_SLACK, FLUSH, INF
     from ..math.transform import transform_point, with_origin
     from ..math.vec import (
@@ -30,7 +30,10 @@ if not cython.compiled:
         scaled,
         sub,
     )
+    from ..motion.blocks.arc_fan import arc_starts, trace_arc
     from ..motion.blocks.block import Block
+    from ..motion.blocks.block_solver import solids_of
+    from ..motion.blocks.hinged_block import HingedBlock
     from ..motion.body import Body, body_of, farthest_along
     from ..narrowphase.convex_piece import HALF_SPACE, SEGMENT
     from ..scene.links import SceneProxy
@@ -185,7 +188,7 @@ class DebugDraw:
 
     @cython.cfunc
     def shows_body(self, body: Body) -> Flag:
-        for part in body.parts:
+        for part in solids_of(body):
             if self.shows(part):
                 return True
         return False
@@ -337,6 +340,8 @@ class DebugDraw:
     @cython.cfunc
     def paint_block(self, block: Block) -> None:
         fan = self.world.simulation.block_solver.fan
+        if isinstance(block, HingedBlock):
+            self.paint_arcs(block)
         fan.lay_out(block)
         for index in range(block.ray_starts.count):
             fan.room(block, index)
@@ -354,6 +359,19 @@ class DebugDraw:
         ):
             start = block.progress.squeeze.at(index - 1)
             self.arrow(self.chains, add(start, depth), sub(block.progress.squeeze.at(index), start))
+
+    @cython.cfunc
+    def paint_arcs(self, block: HingedBlock) -> None:
+        fan = self.world.simulation.block_solver.fan
+        axis = block.mount.axis_now()
+        depth = self.depth_of(block.origin)
+        starts = arc_starts(fan, block, axis)
+        points = VecArray()
+        for ray in range(starts.count):
+            stopped_at = trace_arc(fan, block, axis, starts.at(ray), points)
+            for index in range(1, points.count):
+                batch: DebugLines = self.stopped_rays if index <= stopped_at else self.free_rays
+                batch.line(add(points.at(index - 1), depth), add(points.at(index), depth))
 
     @cython.cfunc
     def paint_body(self, body: Body) -> None:

@@ -11,7 +11,7 @@ if not cython.compiled:
     from ..collision.pair import ContactPair, meeting_of, order_of
     from ..collision.pair_cache import PairCache
     from ..collision.proxy import Proxy
-    from ..motion.body import LANDED, BodyEvent
+    from ..motion.body import ARRIVED, LANDED, BodyEvent
     from ..scene.links import ENTER, EXIT, STAY, SceneProxy
     from ..scene.proxy_registry import ProxyRegistry
     from ..scene.registry import Registry
@@ -207,6 +207,8 @@ class EventDispatcher:
 def arguments_of(event: BodyEvent) -> Any:
     if event.kind == LANDED:
         return new_hit(event.other, event.index, event.normal, event.point, 0.0, 0.0, False), event.value
+    if event.kind == ARRIVED:
+        return (event.index,)
     if event.body.is_pushable:
         return (make_contact(event.part.handle, event.other.handle, event.gap, event.normal, event.point),)
     return (make_blocked(event),)

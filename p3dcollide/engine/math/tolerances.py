@@ -51,6 +51,14 @@ SLIDE_ITERATIONS = cython.declare(Int, 10)
 RECOVERY_ITERATIONS = cython.declare(Int, 6)
 # Contacts and turns in one step of a group of blocks, for each body in it.
 PUSH_ITERATIONS = cython.declare(Int, 16)
+# A turning block goes in arcs of no more radians than this. Each earns its group so many rounds, up to a cap.
+WIDEST_ARC = cython.declare(cython.double, 0.1)
+ARC_ITERATIONS = cython.declare(Int, 16)
+MOST_ARCS = cython.declare(Int, 4096)
+# The most of a turning block's radius that can count as its hinge.
+HUB_SHARE = cython.declare(cython.double, 0.25)
+# A turning or concave block brushes past what it would overlap by less than this fraction of its skin.
+SKIN_BRUSH = cython.declare(cython.double, 0.8)
 # The longest row of bodies that a character or a moved collider pushes; bounds the recursion.
 PUSH_DEPTH = cython.declare(Int, 100)
 # How often one push may reach the same body. In a jammed heap the ways to it double with each row.

@@ -66,6 +66,11 @@ class Body(Mover):
         self.cache = ContactCache()
         self.scratch = BodyScratch()
 
+    @cython.cfunc
+    def velocity_at(self, point: Vec) -> Vec:
+        """Of the spot of it that is at a point, over the last tick."""
+        return self.state.last_velocity
+
     @cython.final
     @cython.cfunc
     def edit_settings(self) -> BodySettings:
@@ -230,7 +235,8 @@ def body_serial_of(body: Body) -> int:
 # The kinds of BodyEvent.
 SQUEEZED = cython.declare(Int, 0)  # a crush, or a blocked block
 LANDED = cython.declare(Int, 1)
-BODY_EVENTS = ("squeezed", "landed")
+ARRIVED = cython.declare(Int, 2)  # a block, at the waypoint or limit that `index` gives
+BODY_EVENTS = ("squeezed", "landed", "arrived")
 
 
 @cython.final

@@ -21,6 +21,7 @@ if not cython.compiled:
     from .graph_sync import GraphSync
     from .keeper import KEEPER
     from .links import SceneProxy
+    from .node_hinge import write_turn
     from .panda_buffer import PANDA_BUFFER
     from .paths import composed_transform
     from .proxy_registry import ProxyRegistry
@@ -232,6 +233,8 @@ class BodySync:
     @cython.cfunc
     def write_beneath(self, node: WorldNode, written: list[TrackedNode]) -> None:
         """A body beneath another keeps its own place, so its node must be written too."""
+        if node.body is not None and node.body.hinged is not None and write_turn(node, node.body.hinged):
+            written.append(node)
         if node.body is not None and node.body.body.is_running and self.write_node(node, node.body):
             written.append(node)
         child: WorldNode

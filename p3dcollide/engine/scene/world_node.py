@@ -8,6 +8,7 @@ if not cython.compiled:
     from ..aliases import Flag, Int, Transform, Vec
     from ..math.transform import is_usable, translated, with_origin
     from ..math.vec import ZERO, neg
+    from ..motion.blocks.hinged_block import HingedBlock
     from ..motion.body import Body
     from .links import SceneProxy
     from .tracked_node import TrackedNode
@@ -46,6 +47,7 @@ class TrackedBody:
     key: Any
     callbacks: Any
     anchor: NodeAnchor
+    hinged: Optional[HingedBlock]  # the body again, if it is a turning block
     is_destroyed: Flag
     # What the last look at its node showed. The body's state takes that in at the next commit.
     is_present: Flag
@@ -60,6 +62,7 @@ class TrackedBody:
         self.key = path.get_key()
         self.callbacks = ()
         self.anchor = NodeAnchor()
+        self.hinged = None
         self.is_destroyed = self.is_present = self.is_placed = False
         self.composed = ZERO
         body.owner = self
@@ -89,6 +92,9 @@ class WorldNode(TrackedNode):
         if self.owner is None or not is_usable(world):
             return world
         if self.body is not None:
+            hinged = self.body.hinged
+            if hinged is not None and self.parent is not None and hinged.hinge.is_written(self.local):
+                return hinged.hinge.basis_under(self.parent.world)
             return with_origin(world, ZERO)
         return translated(world, neg(self.owner.origin)) if self.is_polled else world
 

@@ -5,14 +5,32 @@ import cython
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ...aliases import Flag, Int, Vec
+    from ...aliases import Aabb, Flag, Int, Vec
     from ...collision.broad_phase import BroadPhase
+    from ...collision.contact import ContactPoint
     from ...collision.mover import NO_POINTS
+    from ...collision.proxy import Proxy, serial_of
+    from ...math.aabb import aabb_center, aabb_extent, aabb_size, aabb_union, empty_aabb
     from ...math.buffers import VecArray
-    from ...math.tolerances import INF, TOUCH
-    from ...math.vec import ZERO, length, norm_l1, scaled, sub
-    from ..body import Body
-    from ..defaults import DEFAULT_SKIN
+    from ...math.tolerances import ANGLE_SLACK, INF, SINGLE_NOISE, TOUCH
+    from ...math.transform import transform_point, transform_vector, transpose_mul
+    from ...math.vec import (
+        ZERO,
+        axis_vector,
+        dot,
+        length,
+        neg,
+        norm_l1,
+        normalize_or,
+        perpendicular,
+        reject,
+        scaled,
+        sub,
+        vec_abs,
+    )
+    from ..body import ARRIVED, Body, BodyEvent
+    from ..defaults import DEFAULT_SKIN, size_factor
+    from ..part_geometry import thickness_of
 
 
 REVERSE = cython.declare(Int, 0)
@@ -29,8 +47,12 @@ class BlockSettings:
     turns_by_rays: Flag
     rays: Int
     ray_distance: float
+    dwell: float
 
-    def __init__(self, when_blocked: Int, turns_by_rays: Flag, rays: Int, ray_distance: float) -> None:
+    def __init__(
+        self, when_blocked: Int, turns_by_rays: Flag, rays: Int, ray_distance: float, dwell: float
+    ) -> None:
+        self.dwell = dwell
         self.when_blocked = when_blocked
         self.turns_by_rays = turns_by_rays
         self.rays = rays
@@ -47,6 +69,7 @@ class BlockState:
     home: Vec  # stands for waypoint -1, until it reaches the first
     target: Int
     sense: Int  # 1 going out, -1 coming back
+    pause: float  # what is left of its dwell
 
     is_stuck: Flag
     since_turn: float  # how far it has gone since it was last blocked
@@ -59,6 +82,7 @@ class BlockState:
         self.home = ZERO
         self.target = self.turns_here = 0
         self.sense = 1
+        self.pause = 0.0
         self.is_stuck = False
         self.since_turn = self.squeeze_age = INF
         self.squeeze = NO_POINTS
@@ -70,6 +94,7 @@ class BlockState:
         self.home = other.home
         self.target = other.target
         self.sense = other.sense
+        self.pause = other.pause
         self.is_stuck = other.is_stuck
         self.since_turn = other.since_turn
         self.turns_here = other.turns_here
@@ -77,20 +102,25 @@ class BlockState:
         self.squeeze_age = other.squeeze_age
 
 
-@cython.final
 @cython.cclass
 class Block(Body):
     """A body that keeps its velocity until there is no room. `BlockSolver` steps all of them together."""
 
     rules: BlockSettings
     progress: BlockState
+    solids: list[Proxy]  # its parts, and its concave colliders
+    is_idle: Flag  # it stays still throughout this tick
+    leg_time: float  # until it next arrives or sets off
     # A cache.
     ray_starts: VecArray  # from its origin
     ray_direction: Vec  # what those were laid out for
 
     def __init__(self, broad_phase: BroadPhase) -> None:
         Body.__init__(self, broad_phase, DEFAULT_SKIN)
-        self.rules = BlockSettings(REVERSE, False, 1, 0.0)
+        self.rules = BlockSettings(REVERSE, False, 1, 0.0, 0.0)
+        self.solids = []
+        self.is_idle = True
+        self.leg_time = INF
         self.progress = BlockState()
         self.ray_starts = VecArray()
         self.ray_direction = ZERO
@@ -115,16 +145,114 @@ class Block(Body):
     @cython.cfunc
     def list_parts(self) -> None:
         Body.list_parts(self)
+        self.solids = self.parts[:]
+        for proxy in self.proxies:
+            if proxy.leaf >= 0 and proxy.concave is not None and not proxy.settings.is_trigger:
+                self.solids.append(proxy)
+        if self.has_meshes():
+            self.solids.sort(key=serial_of)
         self.ray_direction = ZERO
 
+    @cython.final
     @cython.cfunc
     def set_rules(self, rules: BlockSettings) -> None:
         if rules.rays != self.rules.rays:
             self.ray_direction = ZERO
         self.rules = rules
+        self.progress.pause = min(self.progress.pause, rules.dwell)
 
+    @cython.final
     @cython.cfunc
     @cython.inline
+    def has_meshes(self) -> Flag:
+        return len(self.solids) > len(self.parts)
+
+    @cython.final
+    @cython.cfunc
+    def bounds(self) -> Aabb:
+        aabb = empty_aabb()
+        for solid in self.solids:
+            aabb = aabb_union(aabb, solid.aabb)
+        return aabb
+
+    @cython.cfunc
+    def begin_tick(self, dt: float) -> None:
+        progress = self.progress
+        self.scratch.is_holding = False
+        self.state.last_velocity = ZERO
+        progress.squeeze_age += dt
+        self.steer()
+        self.is_idle = progress.pause >= dt or self.top_speed() == 0.0
+        if self.is_idle:
+            progress.pause = max(progress.pause - dt, 0.0)
+
+    @cython.cfunc
+    def top_speed(self) -> float:
+        """Of any point of it, while it moves."""
+        return length(self.state.velocity)
+
+    @cython.cfunc
+    def travel(self, dt: float) -> float:
+        """The farthest that any point of it gets from where it is, in this tick."""
+        return 0.0 if self.is_idle else self.top_speed() * dt
+
+    @cython.cfunc
+    def heading(self, point: Vec) -> Vec:
+        return normalize_or(self.state.velocity, ZERO)
+
+    @cython.final
+    @cython.cfunc
+    def begin_round(self) -> float:
+        """Sets its motion, and gives the time for which that holds."""
+        pause = self.progress.pause
+        self.leg_time = INF if self.scratch.is_holding else pause if pause > 0.0 else self.steer()
+        self.set_moving(not self.scratch.is_holding and pause == 0.0)
+        return self.leg_time
+
+    @cython.cfunc
+    def set_moving(self, is_moving: Flag) -> None:
+        self.scratch.velocity = self.state.velocity if is_moving else ZERO
+
+    @cython.cfunc
+    def end_tick(self) -> None:
+        self.state.last_velocity = self.scratch.velocity
+
+    @cython.cfunc
+    def advance(self, time: float) -> float:
+        """Gives how far it has gone. The solver has made any move in a straight line already."""
+        return length(self.scratch.velocity) * time
+
+    @cython.cfunc
+    def arrival(self) -> Any:
+        """The number of the waypoint that it was heading for, if it is there; otherwise None."""
+        progress = self.progress
+        if progress.path is None or progress.target < 0:
+            return None
+        position = self.state.position
+        if not is_at_waypoint(
+            position, self.broad_phase.axes.project(sub(progress.path.at(progress.target), position))
+        ):
+            return None
+        return progress.target + len(progress.waypoints) - progress.path.count
+
+    @cython.final
+    @cython.cfunc
+    def pass_time(self, time: float, events: list[BodyEvent]) -> None:
+        progress = self.progress
+        progress.pause = max(progress.pause - time, 0.0)
+        distance = self.advance(time)
+        progress.since_turn += distance
+        if progress.since_turn > self.skin:
+            progress.is_stuck = False
+        index = self.arrival() if distance > 0.0 else None
+        if index is not None:
+            progress.pause = self.rules.dwell
+            event = BodyEvent(self, ContactPoint(), [])
+            event.kind = ARRIVED
+            event.index = index
+            events.append(event)
+
+    @cython.cfunc
     def steer(self) -> float:
         return self.steer_from(self.state.position)
 
@@ -140,8 +268,8 @@ class Block(Body):
         for _ in range(2 * path.count + 2):
             target = progress.home if progress.target < 0 else path.at(progress.target)
             way = self.broad_phase.axes.project(sub(target, position))
-            distance = length(way)
-            if distance > TOUCH * (norm_l1(position) + 1.0):
+            if not is_at_waypoint(position, way):
+                distance = length(way)
                 state.velocity = scaled(way, speed / distance)
                 return distance / speed
             if progress.target <= 0 or progress.target == path.count - 1:
@@ -174,8 +302,59 @@ class Block(Body):
             progress.turns_here = 0
         return is_news
 
-    @cython.cfunc
-    def note_progress(self, distance: float) -> None:
-        self.progress.since_turn += distance
-        if self.progress.since_turn > self.skin:
-            self.progress.is_stuck = False
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_at_waypoint(position: Vec, way: Vec) -> Flag:
+    return length(way) <= TOUCH * (norm_l1(position) + 1.0)
+
+
+@cython.cfunc
+def solid_reach(solid: Proxy, direction: Vec) -> float:
+    """How far a collider reaches along a unit direction. A concave one counts as its own box."""
+    if solid.concave is None:
+        return solid.piece.support_distance(direction)
+    bounds = solid.concave.bounds
+    corner = dot(vec_abs(transpose_mul(solid.transform, direction)), aabb_extent(bounds))
+    return dot(transform_point(solid.transform, aabb_center(bounds)), direction) + corner
+
+
+@cython.cfunc
+def solids_reach(solids: list[Proxy], direction: Vec) -> float:
+    most = -INF
+    for solid in solids:
+        most = max(most, solid_reach(solid, direction))
+    return most
+
+
+@cython.cfunc
+def solid_width(solid: Proxy, direction: Vec) -> float:
+    return solid_reach(solid, direction) + solid_reach(solid, neg(direction))
+
+
+@cython.cfunc
+def block_size_factor(block: Block) -> float:
+    """As `bulk_factor`, with its concave colliders too."""
+    least = thickness_of(block.parts) or INF
+    for solid in block.solids:
+        for axis in range(0 if solid.concave is None else 3):
+            width = solid_width(
+                solid, normalize_or(transform_vector(solid.transform, axis_vector(axis)), ZERO)
+            )
+            if width > SINGLE_NOISE * aabb_size(solid.aabb):
+                least = min(least, width)
+    return size_factor(least if least < INF else 0.0, aabb_size(block.bounds()) if block.solids else 0.0)
+
+
+@cython.cfunc
+def side_of(part: Proxy, direction: Vec) -> Vec:
+    """Across the direction, along one of the part's axes, so that a turned box has rays at its corners."""
+    across = perpendicular(direction)
+    widest = 0.0
+    for axis in range(3):
+        side = reject(normalize_or(transform_vector(part.transform, axis_vector(axis)), ZERO), direction)
+        if length(side) > widest + ANGLE_SLACK:
+            widest = length(side)
+            across = normalize_or(side, across)
+    return across

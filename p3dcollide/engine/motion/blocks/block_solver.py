@@ -7,19 +7,33 @@ if not cython.compiled:
 
     from ...aliases import Flag, Int
     from ...collision.broad_phase_query import BroadPhaseQuery
+    from ...collision.filter import MoverFilter
     from ...collision.mover_query import MoverQuery
+    from ...collision.proxy import Proxy
     from ...math.aabb import aabb_center, aabb_expanded, aabb_overlap
     from ...math.buffers import VecArray
-    from ...math.tolerances import PUSH_ITERATIONS, ROUNDING, SINGLE_NOISE, WEDGE_RATIO
-    from ...math.vec import ZERO, add, dot, is_zero, length, mul_add, normalize_or, scaled, sub
-    from ..body import Body, BodyEvent, body_of
+    from ...math.tolerances import (
+        ARC_ITERATIONS,
+        INF,
+        MOST_ARCS,
+        PUSH_ITERATIONS,
+        ROUNDING,
+        SINGLE_NOISE,
+        UNBOUNDED,
+        WEDGE_RATIO,
+    )
+    from ...math.vec import ZERO, add, dot, is_zero, length, mul_add, scaled, sub
+    from ..body import Body, BodyEvent, body_of, pushable_of
     from ..body_filter import USUAL_FILTER
     from ..character.depenetrator import Depenetrator
     from ..character.flush_openings import ease_corners
     from ..character.ground_detector import GroundDetector
     from .block import CRUSH, WAIT, Block
+    from .hinged_block import turning_of
+    from .piece_sweep import STRAIGHT_FILTER, PieceSweep
     from .push_island import PushIsland
     from .ray_fan import RayFan
+    from .turning_contacts import TurningContacts
 
 
 @cython.final
@@ -32,10 +46,15 @@ class BlockSolver:
     depenetrator: Depenetrator
     fan: RayFan
     island: PushIsland
+    piece_sweep: PieceSweep
+    turning: TurningContacts
     candidates: BroadPhaseQuery
     # The group in hand: everything that could meet within the tick.
     members: list[Body]
     blocks: list[Block]
+    has_meshes: Flag
+    straight_time: float  # for which its turning blocks go nearly straight; INF if none is turning
+    turning_speed: float  # of the fastest point of those
     first_group: Int  # of this tick
 
     def __init__(self, depenetrator: Depenetrator) -> None:
@@ -43,7 +62,12 @@ class BlockSolver:
         self.mover_query = self.ground.mover_query
         self.depenetrator = depenetrator
         self.fan = RayFan(self.ground.broad_phase)
-        self.island = PushIsland()
+        self.piece_sweep = PieceSweep(self.ground.broad_phase)
+        self.turning = TurningContacts(self.piece_sweep.arc)
+        self.island = PushIsland(self.turning)
+        self.has_meshes = False
+        self.straight_time = INF
+        self.turning_speed = 0.0
         self.candidates = BroadPhaseQuery(self.ground.broad_phase)
         self.members = []
         self.blocks = []
@@ -53,16 +77,13 @@ class BlockSolver:
     def step(self, blocks: list[Block], dt: float) -> None:
         farthest = 0.0
         for block in blocks:
-            block.scratch.is_holding = False
-            block.state.last_velocity = ZERO
-            block.progress.squeeze_age += dt
-            block.steer()
-            if block.rules.turns_by_rays:
+            block.begin_tick(dt)
+            if block.rules.turns_by_rays and not block.is_idle and block.progress.pause == 0.0:
                 self.turn_by_rays(block, dt)
-            farthest = max(farthest, length(block.state.velocity) * dt)
+            farthest = max(farthest, block.travel(dt))
         self.first_group = self.island.group + 1
         for block in blocks:
-            if block.scratch.group < self.first_group and not is_zero(block.state.velocity):
+            if block.scratch.group < self.first_group and not block.is_idle:
                 self.collect(block, dt, farthest)
                 self.move_group(dt)
         self.members.clear()
@@ -70,6 +91,7 @@ class BlockSolver:
         self.island.bodies = []
         self.island.contacts.clear()
         self.fan.release()
+        self.piece_sweep.release()
         self.candidates.release()
 
     @cython.cfunc
@@ -83,7 +105,7 @@ class BlockSolver:
             body = body_of(proxy)
             if body is not None and body not in squeezed:
                 squeezed.append(body)
-        fan.obstacle.part = block.parts[0]
+        fan.obstacle.part = block.solids[0]
         event = BodyEvent(block, fan.obstacle, squeezed)
         if block.rules.when_blocked != WAIT:
             # With no room either way it would only shiver; the contact rule settles that.
@@ -99,23 +121,33 @@ class BlockSolver:
         self.island.group += 1
         self.members.clear()
         self.blocks.clear()
+        self.has_meshes = False
         self.join(first)
-        travel = length(first.state.velocity) * dt
+        travel = first.travel(dt)
         index: Int = 0
+        block: Block
         while index < len(self.members):
             member = self.members[index]
             index += 1
-            if not member.parts:
+            if not solids_of(member):
                 continue
-            reach = WEDGE_RATIO * travel if member.is_pushable else length(member.state.velocity) * dt
-            aabb = aabb_expanded(member.aabb(), reach + member.skin)
+            if member.is_pushable:
+                aabb = aabb_expanded(member.aabb(), WEDGE_RATIO * travel + member.skin)
+            else:
+                block = member  # type: ignore[assignment]
+                aabb = aabb_expanded(block.bounds(), block.travel(dt) + block.skin)
             self.candidates.near(aabb)
             for proxy in self.candidates.in_order(2.0 * farthest):
                 other = body_of(proxy)
                 if other is None or other.scratch.group == self.island.group:
                     continue
-                own = 0.0 if other.is_pushable else length(other.state.velocity) * dt
-                if not other.is_pushable and (own == 0.0 or other.scratch.group >= self.first_group):
+                own = 0.0
+                if isinstance(other, Block) and other.scratch.group < self.first_group:
+                    block = other
+                    own = block.travel(dt)
+                if not other.is_pushable and own == 0.0:
+                    if self.has_meshes:
+                        other.cache.invalidate()  # only convex parts tell their neighbours
                     continue
                 if aabb_overlap(aabb, aabb_expanded(proxy.skin_aabb(), own)):
                     self.join(other)
@@ -128,35 +160,45 @@ class BlockSolver:
         body.scratch.group = self.island.group
         self.members.append(body)
         if isinstance(body, Block):
-            self.blocks.append(body)
+            block: Block = body
+            self.blocks.append(block)
+            self.has_meshes = self.has_meshes or block.has_meshes()
 
     @cython.cfunc
     def move_group(self, dt: float) -> None:
         left = dt
+        longest = INF  # of a span, after a longer one has failed
         has_contacts = False
+        rounds: Int = PUSH_ITERATIONS * (len(self.members) + 4)
+        arcs = 0.0
         # When the rounds run out everything stays where it is, which is always a valid state.
-        for _ in range(PUSH_ITERATIONS * (len(self.members) + 4)):
+        while rounds + ARC_ITERATIONS * min(arcs, MOST_ARCS) > 0.0:
+            rounds -= 1
             if not has_contacts:
                 for body in self.members:
                     self.ground.update(body, USUAL_FILTER)
                 has_contacts = True
-            span = left
-            for block in self.blocks:
-                if not block.scratch.is_holding:
-                    span = min(span, block.steer())
-                block.scratch.velocity = ZERO if block.scratch.is_holding else block.state.velocity
-            if not self.solve_velocities():
+            span = self.begin_round(min(left, longest))
+            if self.straight_time < INF:
+                arcs = max(arcs, dt / self.straight_time + 1.0)
+            if not self.solve_velocities(span):
+                if self.is_long_arc(span):
+                    longest = 0.125 * span
                 continue
             fraction = self.sweep_all(span)
-            if fraction > 0.0:
+            if fraction < 0.0:
+                longest = 0.5 * span
+            elif fraction > 0.0:
                 self.advance_all(span * fraction)
                 left -= span * fraction
+                longest *= 2.0
                 has_contacts = False
                 if left <= ROUNDING * dt:
                     break
+        self.turning.clear()
+        for block in self.blocks:
+            block.end_tick()
         for body in self.members:
-            if not body.is_pushable:
-                body.state.last_velocity = body.scratch.velocity
             body.motion = body.scratch.velocity = ZERO
             body.scratch.carrier = body.scratch.leader = None
             body.scratch.ignored.clear()
@@ -164,14 +206,41 @@ class BlockSolver:
             self.ground.update(body, USUAL_FILTER)  # which tells its new neighbours
 
     @cython.cfunc
-    def solve_velocities(self) -> Flag:
-        """False if a block had to give way, so that all must be worked out again."""
+    def begin_round(self, span: float) -> float:
+        """Sets the blocks' motions, and cuts the span to the time for which those hold."""
+        if self.straight_time < INF:
+            self.turning.clear()
+        self.straight_time = INF
+        self.turning_speed = 0.0
+        for block in self.blocks:
+            span = min(span, block.begin_round())
+            hinged = turning_of(block)
+            if hinged is not None:
+                self.straight_time = min(self.straight_time, hinged.straight_time(), UNBOUNDED)
+                self.turning_speed = max(self.turning_speed, hinged.top_speed())
+        if self.straight_time < INF:
+            span = min(span, self.straight_time)
+            for body in self.members:
+                if body.is_pushable and span > 0.0:
+                    self.turning.add_body(body, span)
+        return span
+
+    @cython.cfunc
+    def is_long_arc(self, span: float) -> Flag:
+        """Over such a span, a lack of room may lie some way ahead."""
+        return len(self.turning.planes) > 0 and self.turning_speed * span > self.blocks[0].rest
+
+    @cython.cfunc
+    def solve_velocities(self, span: float) -> Flag:
+        """False if a block had to give way or the span is too long, so that all must be worked out again."""
         island = self.island
         is_settled = True
         if len(self.blocks) < len(self.members):
             for bodies in self.find_islands():
                 island.bodies = bodies
                 if not island.solve_velocities(True) and not island.solve_velocities(False):
+                    if self.is_long_arc(span):
+                        return False
                     self.resolve_crush()
                     is_settled = False
             if not is_settled:
@@ -184,6 +253,7 @@ class BlockSolver:
                     block.is_stopped_by(contact)
                     and dot(contact.normal, block.scratch.velocity) < -noise
                     and island.closing(contact) > noise
+                    and turning_of(contact.proxy.mover) is None
                 ):
                     if not ease_corners(self.mover_query.convex_query, block, block.scratch.velocity):
                         self.stop(block, BodyEvent(block, contact, []))
@@ -265,17 +335,19 @@ class BlockSolver:
             for contact in contacts:
                 if contact.proxy.mover is block:
                     pressing = contact
-                elif contact.proxy.mover is None or not contact.proxy.mover.is_pushable:
+            velocity = block.scratch.velocity if turning_of(block) is None else island.velocity_of(pressing)
+            for contact in contacts:
+                if contact.proxy.mover is not block and pushable_of(contact.proxy) is None:
                     if (
                         obstacle.proxy.mover is not None
-                        or dot(sub(contact.normal, obstacle.normal), block.scratch.velocity) < 0.0
+                        or dot(sub(contact.normal, obstacle.normal), velocity) < 0.0
                     ):
                         obstacle = contact
             if block.rules.when_blocked != CRUSH:
                 self.stop(block, BodyEvent(block, obstacle, victims))
                 continue
             for body in victims:
-                body.scratch.ignored.extend(block.parts)
+                body.scratch.ignored.extend(block.solids)
                 self.depenetrator.culprit.copy(pressing)
                 self.depenetrator.culprit.part = body.parts[0] if body.parts else body.proxies[0]
                 self.depenetrator.crush(body, self.depenetrator.culprit)
@@ -283,12 +355,12 @@ class BlockSolver:
 
     @cython.cfunc
     def stop(self, block: Block, event: BodyEvent) -> None:
-        heading = normalize_or(block.state.velocity, ZERO)
+        heading = block.heading(event.point)
         if not block.give_way():
             return
         block.progress.squeeze_age = 0.0
         block.progress.squeeze = VecArray()
-        block.progress.squeeze.append(aabb_center(block.aabb()))
+        block.progress.squeeze.append(aabb_center(block.bounds()))
         order = [(dot(aabb_center(body.aabb()), heading), body.serial, body) for body in event.squeezed]
         event.squeezed = [entry[2] for entry in sorted(order)]
         for body in event.squeezed:
@@ -298,23 +370,49 @@ class BlockSolver:
 
     @cython.cfunc
     def sweep_all(self, span: float) -> float:
-        """The fraction of the span until the first hit. One at the very start becomes a contact."""
+        """The fraction of the span until the first hit, or less than 0 if the span must be shorter.
+
+        A hit at the very start becomes a contact.
+        """
         mover_query = self.mover_query
         spread = 0.0
         for body in self.members:
             body.motion = scaled(body.scratch.velocity, span)
             spread = max(spread, length(body.motion))
         first = 1.0
+        filter: MoverFilter = USUAL_FILTER
+        if self.straight_time < INF:
+            filter = STRAIGHT_FILTER
         for body in self.members:
-            fraction = mover_query.sweep(
-                body, body.motion, USUAL_FILTER, spread if len(self.members) > 1 else 0.0
-            )
+            if turning_of(body) is not None:
+                continue
+            fraction = mover_query.sweep(body, body.motion, filter, spread if len(self.members) > 1 else 0.0)
             if fraction == 0.0:
                 self.ground.add_hit(body, mover_query.hit)
                 if not body.is_pushable:
                     ease_corners(self.mover_query.convex_query, body, body.scratch.velocity)
             first = min(first, fraction)
+        if first > 0.0 and span > 0.0 and (self.has_meshes or self.straight_time < INF):
+            return first * self.sweep_pieces(first * span, first * max(spread, self.turning_speed * span))
         return first
+
+    @cython.cfunc
+    def sweep_pieces(self, span: float, spread: float) -> float:
+        sweep = self.piece_sweep
+        sweep.begin(span, self.straight_time, spread)
+        is_stopped: Flag = False
+        for block in self.blocks:
+            if not sweep.sweep(block, block.solids):
+                self.stop(block, BodyEvent(block, sweep.obstacle, []))
+                is_stopped = True
+                if block.scratch.is_holding:
+                    break  # another that it was in the way of may now get past
+        if is_stopped or span == 0.0:
+            return 0.0
+        for body in self.members:
+            if body.is_pushable:
+                sweep.sweep(body, body.parts)
+        return -1.0 if sweep.is_too_long else sweep.first / span
 
     @cython.cfunc
     def advance_all(self, time: float) -> None:
@@ -326,10 +424,21 @@ class BlockSolver:
             if body.is_pushable:
                 carrier: Optional[Body] = body.scratch.carrier
                 carried = ZERO if carrier is None else scaled(carrier.scratch.velocity, time)
+                if self.turning.carries and body in self.turning.carries:
+                    carried = scaled(self.turning.carries[body], time)
                 body.scratch.pushed = add(body.scratch.pushed, sub(offset, carried))
             body.cache.invalidate()
             if not is_zero(offset):
                 body.translate(offset)
                 body.trail.mark()
         for block in self.blocks:
-            block.note_progress(length(block.scratch.velocity) * time)
+            block.pass_time(time, self.depenetrator.events)
+
+
+@cython.cfunc
+@cython.inline
+def solids_of(body: Body) -> list[Proxy]:
+    if body.is_pushable:
+        return body.parts
+    block: Block = body  # type: ignore[assignment]
+    return block.solids

@@ -13,6 +13,7 @@ if not cython.compiled:
     from ..body import Body, body_of
     from ..plane_solver import PlaneSolver
     from .block import Block
+    from .turning_contacts import TurningContacts, TurningPlane
 
 
 @cython.final
@@ -21,12 +22,14 @@ class PushIsland:
     """Bodies that touch one another, solved together. Blocks and fixed colliders keep their velocities."""
 
     solver: PlaneSolver
+    turning: TurningContacts
     group: Int
     bodies: list[Body]
     contacts: list[ContactPoint]  # one for each row of the solver
     is_wedged: Flag  # there were velocities, but far too fast
 
-    def __init__(self) -> None:
+    def __init__(self, turning: TurningContacts) -> None:
+        self.turning = turning
         self.solver = PlaneSolver()
         self.group = 0
         self.bodies = []
@@ -37,6 +40,28 @@ class PushIsland:
     def member(self, proxy: Proxy) -> Optional[Body]:
         body = body_of(proxy)
         return body if body is not None and body.scratch.group == self.group else None
+
+    @cython.cfunc
+    @cython.inline
+    def turning_plane(self, contact: ContactPoint) -> Optional[TurningPlane]:
+        if not self.turning.planes:
+            return None
+        plane: Optional[TurningPlane] = self.turning.planes.get(contact)
+        return plane
+
+    @cython.cfunc
+    def normal_of(self, contact: ContactPoint) -> Vec:
+        plane = self.turning_plane(contact)
+        return contact.normal if plane is None else plane.normal
+
+    @cython.cfunc
+    def velocity_of(self, contact: ContactPoint) -> Vec:
+        """Of what is touched."""
+        plane = self.turning_plane(contact)
+        if plane is not None:
+            return plane.velocity
+        other = self.member(contact.proxy)
+        return ZERO if other is None else other.scratch.velocity
 
     @cython.cfunc
     def solve_velocities(self, carrying: Flag) -> Flag:
@@ -53,18 +78,17 @@ class PushIsland:
             fastest = max(fastest, length(body.scratch.velocity))
             for index in range(body.cache.count):
                 contact = body.cache.contacts[index]
-                if body.is_stopped_by(contact) and contact.proxy not in body.scratch.ignored:
-                    other = self.member(contact.proxy)
+                is_near: Flag = body.is_stopped_by(contact) or self.turning_plane(contact) is not None
+                if is_near and contact.proxy not in body.scratch.ignored:
                     self.contacts.append(contact)
-                    if other is not None:
-                        fastest = max(fastest, length(other.scratch.velocity))
+                    fastest = max(fastest, length(self.velocity_of(contact)))
                     is_closing = is_closing or self.closing(contact) > SINGLE_NOISE * fastest
         if not is_closing:
             return True
         solver.begin(3 * len(self.bodies))
         for contact in self.contacts:
             row = solver.add_row(self.closing(contact))
-            self.add_terms(row, body_of(contact.part), contact.normal, carrying)
+            self.add_terms(row, body_of(contact.part), self.normal_of(contact), carrying)
             self.add_terms(row, self.member(contact.proxy), neg(contact.normal), carrying)
         self.is_wedged = False
         if not solver.solve(SINGLE_NOISE * fastest):
@@ -86,21 +110,25 @@ class PushIsland:
         """Sets the velocity that carrying alone would give it."""
         body.scratch.velocity = ZERO
         body.scratch.compliance = 1.0
+        lowest: Body = body
         below: Optional[Body] = body.scratch.carrier if carrying else None
         while below is not None and below.is_pushable:
             body.scratch.compliance = min(
                 body.scratch.compliance * RIDER_EASE, RIDER_EASE * RIDER_EASE * RIDER_EASE
             )
+            lowest = below
             below = below.scratch.carrier
         if below is not None:
             body.scratch.velocity = below.scratch.velocity
+            if self.turning.carries and lowest in self.turning.carries:
+                body.scratch.velocity = self.turning.carries[lowest]
 
     @cython.cfunc
     def closing(self, contact: ContactPoint) -> float:
         body = body_of(contact.part)
-        other = self.member(contact.proxy)
-        speed = 0.0 if body is None else -dot(contact.normal, body.scratch.velocity)
-        return speed if other is None else speed + dot(contact.normal, other.scratch.velocity)
+        normal = self.normal_of(contact)
+        speed = 0.0 if body is None else -dot(normal, body.scratch.velocity)
+        return speed + dot(normal, self.velocity_of(contact))
 
     @cython.cfunc
     def add_terms(self, row: Int, body: Optional[Body], normal: Vec, carrying: Flag) -> None:
@@ -134,7 +162,7 @@ class PushIsland:
                     suspects.append(block)
                     block.scratch.blame = 0.0
                 block.scratch.blame += self.solver.multipliers[row] * dot(
-                    contact.normal, block.scratch.velocity
+                    self.normal_of(contact), self.velocity_of(contact)
                 )
         for block in suspects:
             most = max(most, block.scratch.blame)

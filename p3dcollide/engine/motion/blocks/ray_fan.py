@@ -13,28 +13,23 @@ if not cython.compiled:
     from ...collision.one_way import one_way_blocks
     from ...collision.proxy import Proxy
     from ...math.aabb import aabb_extent
-    from ...math.tolerances import ANGLE_SLACK, INF
-    from ...math.transform import transform_vector
+    from ...math.tolerances import INF
     from ...math.vec import (
         ZERO,
         add,
-        axis_vector,
         cross,
         dot,
         is_zero,
-        length,
         mul_add,
         neg,
         norm_l1,
         normalize_or,
-        perpendicular,
-        reject,
         scaled,
         vec_equal,
     )
-    from ..body import farthest_along, pushable_of
+    from ..body import pushable_of
     from ..part_geometry import copy_at_origin
-    from .block import Block
+    from .block import Block, side_of, solids_reach
 
 
 @cython.final
@@ -84,15 +79,15 @@ class RayFan:
             return
         block.ray_direction = direction
         block.ray_starts.count = 0
-        if is_zero(direction) or not block.parts:
+        if is_zero(direction) or not block.solids:
             return
         axes = block.broad_phase.axes
         # Copies at the origin, so that the layout is the same to the bit wherever it was asked for.
-        for part in block.parts:
+        for part in block.solids:
             self.parts.append(copy_at_origin(part, part.node_transform, axes))
-        across = cross(direction, axes.depth) if axes.is_2d() else side_of(block.parts[0], direction)
+        across = cross(direction, axes.depth) if axes.is_2d() else side_of(block.solids[0], direction)
         other = cross(direction, across)
-        front = scaled(direction, farthest_along(self.parts, direction) + block.skin)
+        front = scaled(direction, solids_reach(self.parts, direction) + block.skin)
         middle = mul_add(front, across, self.spot(block, across, 0, 1))
         middle = mul_add(middle, other, self.spot(block, other, 0, 1))
         columns = block.rules.rays
@@ -107,8 +102,8 @@ class RayFan:
     def spot(self, block: Block, axis: Vec, index: Int, count: Int) -> float:
         if dot(axis, block.broad_phase.axes.depth) != 0.0:
             return 0.0
-        low = -farthest_along(self.parts, neg(axis))
-        high = farthest_along(self.parts, axis)
+        low = -solids_reach(self.parts, neg(axis))
+        high = solids_reach(self.parts, axis)
         inset = min(2.0 * block.skin, 0.05 * (high - low))
         return low + inset + (high - low - 2.0 * inset) * (1.0 * index / (count - 1) if count > 1 else 0.5)
 
@@ -152,10 +147,10 @@ class RayFan:
         room = 0.0
         self.stop = INF
         self.passed.clear()
-        for crossing in self.crossings(block, origin, direction):
+        for crossing in self.crossings(block, origin, direction, block.rules.ray_distance + block.rest):
             entry: float = crossing[0]
             proxy: Proxy = crossing[2]
-            is_pushed, is_blocking = self.relation(block, proxy)
+            is_pushed, is_blocking = self.relation(block, proxy, direction)
             if not is_pushed and (not is_blocking or entry == 0.0):
                 continue
             room += max(entry - reached, 0.0)
@@ -173,9 +168,8 @@ class RayFan:
         return INF
 
     @cython.cfunc
-    def crossings(self, block: Block, origin: Vec, direction: Vec) -> list[Any]:
+    def crossings(self, block: Block, origin: Vec, direction: Vec, limit: float) -> list[Any]:
         found: list[Any] = []
-        limit = block.rules.ray_distance + block.rest
         self.candidates.cast((origin, origin), direction)
         while self.candidates.next(limit):
             proxy = self.candidates.proxy
@@ -189,13 +183,13 @@ class RayFan:
         return found
 
     @cython.cfunc
-    def relation(self, block: Block, proxy: Proxy) -> tuple[Flag, Flag]:
+    def relation(self, block: Block, proxy: Proxy, direction: Vec) -> tuple[Flag, Flag]:
         """Whether the block, or a body that the ray has passed, would push the proxy or be blocked by it."""
         can_move = pushable_of(proxy) is not None
         is_pushed: Flag = False
         is_blocking: Flag = False
-        for part in block.parts:
-            if can_move and part.settings.is_one_way and not one_way_blocks(part, block.ray_direction, False):
+        for part in block.solids:
+            if can_move and part.settings.is_one_way and not one_way_blocks(part, direction, False):
                 continue
             is_pushed = is_pushed or (can_move and proxy.mask_matches(part))
             is_blocking = is_blocking or part.mask_matches(proxy)
@@ -203,16 +197,3 @@ class RayFan:
             is_pushed = is_pushed or (can_move and proxy.mask_matches(part))
             is_blocking = is_blocking or part.mask_matches(proxy)
         return is_pushed, is_blocking
-
-
-@cython.cfunc
-def side_of(part: Proxy, direction: Vec) -> Vec:
-    """Across the direction, along one of the part's axes, so that a turned box has rays at its corners."""
-    across = perpendicular(direction)
-    widest = 0.0
-    for axis in range(3):
-        side = reject(normalize_or(transform_vector(part.transform, axis_vector(axis)), ZERO), direction)
-        if length(side) > widest + ANGLE_SLACK:
-            widest = length(side)
-            across = normalize_or(side, across)
-    return across

@@ -1,0 +1,288 @@
+"""A block that turns about an axis through its origin."""
+
+from math import fmod
+
+import cython
+
+if not cython.compiled:
+    from math import fabs, sqrt
+    from typing import Any, Optional
+
+    from ...aliases import Flag, Int, Transform, Vec
+    from ...collision.broad_phase import BroadPhase
+    from ...collision.mover import Mover
+    from ...math.tolerances import CACHE_NOISE, HUB_SHARE, INF, TOUCH, WIDEST_ARC
+    from ...math.transform import IDENTITY, basis_size, compose, transform_vector, with_origin
+    from ...math.vec import (
+        X_AXIS,
+        Y_AXIS,
+        Z_AXIS,
+        ZERO,
+        cross,
+        dot,
+        mul_add,
+        neg,
+        normalize_or,
+        reject,
+        scaled,
+        splat,
+        sub,
+    )
+    from .block import Block, side_of, solid_reach, solid_width
+
+
+RADIANS_A_DEGREE = cython.declare(cython.double, 0.017453292519943295)
+
+
+@cython.cfunc
+def turn_about(axis: Vec, degrees: float) -> Transform:
+    """By series, so that right angles are exact and every platform gets the same bits."""
+    if fabs(degrees) > 360.0:
+        degrees = fmod(degrees, 360.0)
+    quarters: Int = int(degrees / 90.0 + 8.5)
+    x = (degrees - 90.0 * (quarters - 8)) * RADIANS_A_DEGREE
+    sine = 1.0
+    cosine = 1.0
+    for term in range(16, 0, -2):
+        sine = 1.0 - sine * x * x / (term * (term + 1.0))
+        cosine = 1.0 - cosine * x * x / (term * (term - 1.0))
+    sine *= x
+    for _ in range(quarters % 4):
+        sine, cosine = cosine, -sine
+    return (
+        turned_axis(X_AXIS, axis, sine, cosine),
+        turned_axis(Y_AXIS, axis, sine, cosine),
+        turned_axis(Z_AXIS, axis, sine, cosine),
+        ZERO,
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def turned_axis(v: Vec, axis: Vec, sine: float, cosine: float) -> Vec:
+    return mul_add(mul_add(v, reject(v, axis), cosine - 1.0), cross(axis, v), sine)
+
+
+@cython.final
+@cython.cclass
+class HingeState:
+    """How a block turns, how far it has, and what ties that to its node."""
+
+    speed: float  # in degrees a second
+    low: float
+    high: float
+    angle: float
+    last_rate: float  # at the end of the last tick
+    first_axis: Vec  # in the world, when it was made
+    own_axis: Vec  # the same in its node's space; zero in 2D, where the axis never changes
+    axis: Vec  # in the world, in the last tick
+
+    # The node's float32 transform only follows these, so that its rounding never adds up.
+    given: Transform  # what user code last gave the node
+    given_at: float  # the angle then
+    written: Transform  # what the node was last known to have
+
+    def __init__(self) -> None:
+        self.speed = self.angle = self.last_rate = self.given_at = 0.0
+        self.low = -INF
+        self.high = INF
+        self.first_axis = self.own_axis = self.axis = ZERO
+        self.given = IDENTITY
+        self.written = splat(INF), ZERO, ZERO, ZERO
+
+    @cython.cfunc
+    def copy_from(self, other: "HingeState") -> None:
+        self.speed = other.speed
+        self.low = other.low
+        self.high = other.high
+        self.angle = other.angle
+        self.last_rate = other.last_rate
+        self.first_axis = other.first_axis
+        self.own_axis = other.own_axis
+        self.axis = other.axis
+        self.given = other.given
+        self.given_at = other.given_at
+        self.written = other.written
+
+    @cython.cfunc
+    def is_written(self, local: Transform) -> Flag:
+        """False if user code has turned or scaled the node since."""
+        written = self.written
+        change = basis_size(
+            (sub(local[0], written[0]), sub(local[1], written[1]), sub(local[2], written[2]), ZERO)
+        )
+        return change < CACHE_NOISE * (3.0 + basis_size(local))
+
+    @cython.cfunc
+    def axis_of(self, basis: Transform) -> Vec:
+        return normalize_or(transform_vector(basis, self.own_axis), self.first_axis)
+
+    @cython.cfunc
+    def basis_under(self, parent: Transform) -> Transform:
+        """It turns in the world's space, so that it stays rigid beneath a stretched parent."""
+        basis = compose(parent, self.given)
+        return with_origin(compose(turn_about(self.axis_of(basis), self.angle - self.given_at), basis), ZERO)
+
+
+@cython.cclass
+class HingeMount:
+    """What a hinged block needs of the scene graph."""
+
+    @cython.cfunc
+    def axis_now(self) -> Vec:
+        """In the world. Asking changes nothing."""
+        return ZERO
+
+    @cython.cfunc
+    def read(self) -> None:
+        """Takes in what user code has done to the node."""
+
+    @cython.cfunc
+    def pose(self) -> None:
+        """Turns the block's proxies to its angle."""
+
+
+@cython.final
+@cython.cclass
+class HingedBlock(Block):
+    """A block that turns instead of sliding. Its limits are its two waypoints."""
+
+    hinge: HingeState
+    mount: HingeMount
+    is_turned: Flag  # its node lags behind
+    # For the tick in hand.
+    rate: float  # its speed, or 0 while it is still
+    radius: float  # no point of it is farther from the axis
+    hub: float  # what it meets this near the axis is its frame, which does not stop it
+
+    def __init__(self, broad_phase: BroadPhase) -> None:
+        Block.__init__(self, broad_phase)
+        self.hinge = HingeState()
+        self.mount = HingeMount()
+        self.is_turned = False
+        self.rate = self.radius = self.hub = 0.0
+
+    @cython.cfunc
+    def save(self) -> Any:
+        hinge = HingeState()
+        hinge.copy_from(self.hinge)
+        return Block.save(self), hinge
+
+    @cython.cfunc
+    def load(self, saved: Any) -> None:
+        Block.load(self, saved[0])
+        self.hinge.copy_from(saved[1])
+
+    @cython.cfunc
+    def velocity_at(self, point: Vec) -> Vec:
+        return scaled(self.tangent(point), self.hinge.last_rate * RADIANS_A_DEGREE)
+
+    @cython.cfunc
+    def tangent(self, point: Vec) -> Vec:
+        """As long as the point is far from the axis."""
+        return cross(self.hinge.axis, sub(point, self.origin))
+
+    @cython.cfunc
+    def heading(self, point: Vec) -> Vec:
+        return normalize_or(scaled(self.tangent(point), self.hinge.speed), ZERO)
+
+    @cython.cfunc
+    def begin_tick(self, dt: float) -> None:
+        self.hinge.last_rate = 0.0
+        if self.hinge.speed != 0.0:
+            self.mount.read()
+            self.hinge.axis = self.mount.axis_now()
+            self.measure()
+        Block.begin_tick(self, dt)
+
+    @cython.cfunc
+    def measure(self) -> None:
+        axis = self.hinge.axis
+        self.radius = self.skin
+        thickness = INF
+        for solid in self.solids:
+            side = side_of(solid, axis)
+            squared = 0.0
+            for _ in range(2):
+                middle = dot(self.origin, side)
+                reach = max(solid_reach(solid, side) - middle, solid_reach(solid, neg(side)) + middle)
+                squared += reach * reach
+                thickness = min(thickness, solid_width(solid, side))
+                side = cross(axis, side)
+            self.radius = max(self.radius, sqrt(squared))
+        self.hub = min(thickness, HUB_SHARE * self.radius) + 2.0 * self.skin
+
+    @cython.cfunc
+    def top_speed(self) -> float:
+        return fabs(self.hinge.speed) * RADIANS_A_DEGREE * self.radius
+
+    @cython.cfunc
+    def travel(self, dt: float) -> float:
+        return min(Block.travel(self, dt), 2.0 * self.radius)
+
+    @cython.cfunc
+    def straight_time(self) -> float:
+        """For how long each point of it stays within its slack of a straight line."""
+        return min(sqrt(8.0 * self.slack / self.radius), WIDEST_ARC) / (fabs(self.rate) * RADIANS_A_DEGREE)
+
+    @cython.cfunc
+    def degrees_left(self) -> float:
+        hinge = self.hinge
+        return hinge.high - hinge.angle if hinge.speed > 0.0 else hinge.angle - hinge.low
+
+    @cython.cfunc
+    def steer(self) -> float:
+        if self.hinge.speed == 0.0:
+            return INF
+        if self.degrees_left() <= 0.0:
+            self.reverse()
+        return self.degrees_left() / fabs(self.hinge.speed)
+
+    @cython.cfunc
+    def reverse(self) -> None:
+        self.hinge.speed = -self.hinge.speed
+
+    @cython.cfunc
+    def set_moving(self, is_moving: Flag) -> None:
+        self.rate = self.hinge.speed if is_moving else 0.0
+
+    @cython.cfunc
+    def end_tick(self) -> None:
+        self.hinge.last_rate = self.rate
+        self.rate = 0.0
+
+    @cython.cfunc
+    def advance(self, time: float) -> float:
+        hinge = self.hinge
+        if self.rate == 0.0:
+            return 0.0
+        hinge.angle += self.rate * time
+        if self.degrees_left() <= TOUCH * fabs(hinge.angle) + TOUCH * fabs(self.rate * time):
+            hinge.angle = hinge.high if self.rate > 0.0 else hinge.low
+        self.mount.pose()
+        self.is_turned = True
+        if not self.is_listed:
+            self.is_listed = True
+            self.moved.append(self)
+        return self.top_speed() * time
+
+    @cython.cfunc
+    def arrival(self) -> Any:
+        return None if self.degrees_left() > 0.0 else 1 if self.rate > 0.0 else 0
+
+    @cython.cfunc
+    def shift_of(self, point: Vec, time: float) -> Vec:
+        """How far the spot of it that is at a point is about to move."""
+        arm = sub(point, self.origin)
+        return sub(transform_vector(turn_about(self.hinge.axis, self.rate * time), arm), arm)
+
+
+@cython.cfunc
+@cython.inline
+def turning_of(mover: Optional[Mover]) -> Optional[HingedBlock]:
+    """The same mover, if it is a block that is turning just now."""
+    if not isinstance(mover, HingedBlock):
+        return None
+    block: HingedBlock = mover
+    return block if block.rate != 0.0 else None

@@ -1,0 +1,180 @@
+"""Sweeps what a mover's own sweep cannot: a block's concave colliders, and all that meets a turning block."""
+
+import cython
+
+if not cython.compiled:
+    from ...aliases import Flag, Vec
+    from ...collision.broad_phase import BroadPhase
+    from ...collision.broad_phase_query import BroadPhaseQuery
+    from ...collision.contact import ContactPoint, is_one_way_piece
+    from ...collision.filter import MoverFilter
+    from ...collision.mover import Mover
+    from ...collision.one_way import passes_through
+    from ...collision.proxy import Proxy
+    from ...math.aabb import aabb_expanded, aabb_overlap
+    from ...math.tolerances import CAST_ITERATIONS, INF, SINGLE_NOISE, SKIN_BRUSH
+    from ...math.transform import transform_equal
+    from ...math.vec import dot, is_zero, length
+    from ...narrowphase.convex_piece import ConvexPiece
+    from ...shapes.iterators import PieceIterator
+    from ...shapes.placed_shape import NO_SHAPE
+    from ..body import Body, body_of
+    from ..body_filter import USUAL_FILTER
+    from .arc_cast import ArcCast
+    from .block import Block
+    from .hinged_block import turning_of
+
+
+@cython.final
+@cython.cclass
+class StraightFilter(MoverFilter):
+    """The usual rules, without the blocks that are turning."""
+
+    @cython.cfunc
+    def blocks(self, mover: Mover, part: Proxy, proxy: Proxy) -> Flag:
+        return turning_of(proxy.mover) is None and USUAL_FILTER.blocks(mover, part, proxy)
+
+    @cython.cfunc
+    def skips(self, mover: Mover, proxy: Proxy, normal: Vec, first_gap: float) -> Flag:
+        return USUAL_FILTER.skips(mover, proxy, normal, first_gap)
+
+
+STRAIGHT_FILTER = cython.declare(StraightFilter, StraightFilter())
+
+
+@cython.final
+@cython.cclass
+class PieceSweep:
+    """Goes through the pairs of pieces that could meet within a span of time."""
+
+    candidates: BroadPhaseQuery
+    pieces: PieceIterator
+    own_pieces: PieceIterator
+    arc: ArcCast
+    span: float
+    straight_time: float  # the longest that a cast may look ahead
+    spread: float  # the farthest that any point moves in the span
+    # The answers.
+    first: float  # the time of the first new touch
+    is_too_long: Flag  # a body that a turning block pushes would cut a corner of it
+    obstacle: ContactPoint  # what stops the last block swept at once, if its `value` is finite
+
+    def __init__(self, broad_phase: BroadPhase) -> None:
+        self.candidates = BroadPhaseQuery(broad_phase)
+        self.pieces = PieceIterator()
+        self.own_pieces = PieceIterator()
+        self.arc = ArcCast(broad_phase.axes.depth)
+        self.obstacle = ContactPoint()
+        self.begin(0.0, INF, 0.0)
+
+    @cython.cfunc
+    def begin(self, span: float, straight_time: float, spread: float) -> None:
+        self.span = self.first = span
+        self.straight_time = straight_time
+        self.spread = spread
+        self.is_too_long = False
+
+    @cython.cfunc
+    def release(self) -> None:
+        self.pieces.placed = self.own_pieces.placed = NO_SHAPE
+        self.obstacle.clear()
+        self.candidates.release()
+        self.arc.release()
+
+    @cython.cfunc
+    def sweep(self, body: Body, solids: list[Proxy]) -> Flag:
+        """False if the body is a block that has to give way."""
+        self.obstacle.value = INF
+        is_turning: Flag = turning_of(body) is not None
+        reach = 2.0 * self.spread + body.reach()
+        for part in solids:
+            takes_all: Flag = is_turning or part.concave is not None
+            if not takes_all and self.straight_time == INF:
+                continue
+            aabb = aabb_expanded(part.aabb, reach)
+            self.candidates.near(aabb)
+            for proxy in self.candidates.in_order(0.0):
+                if not (takes_all or turning_of(proxy.mover) is not None):
+                    continue
+                if aabb_overlap(aabb, proxy.aabb) and USUAL_FILTER.blocks(body, part, proxy):
+                    self.sweep_proxy(body, part, proxy, reach)
+                    if self.obstacle.value < INF:
+                        return False
+        return True
+
+    @cython.cfunc
+    def sweep_proxy(self, body: Body, part: Proxy, proxy: Proxy, reach: float) -> None:
+        pieces = self.pieces
+        own = self.own_pieces
+        pieces.near(proxy, part.aabb)
+        while pieces.next(reach):
+            if body.is_pushable and is_behind_contact(body, part, proxy, pieces.piece):
+                continue
+            self.arc.b.follow(pieces.piece, body_of(proxy))
+            own.near(part, pieces.piece.bounds())
+            while own.next(reach):
+                self.arc.a.follow(own.piece, body)
+                gap = self.arc.gap_at(0.0, reach)
+                if gap <= reach:
+                    self.sweep_pair(body, part, proxy, gap)
+                    if self.obstacle.value < INF:
+                        return
+
+    @cython.cfunc
+    def sweep_pair(self, body: Body, part: Proxy, proxy: Proxy, gap: float) -> None:
+        arc = self.arc
+        if gap > (body.skin if body.is_pushable else body.rest + 2.0 * body.slack):
+            time = arc.cast(0.0, self.span, body.rest, body.slack)
+            if time < self.first and not self.lets_by(body, part, proxy, gap):
+                self.first = time
+        elif self.lets_by(body, part, proxy, gap):
+            return
+        elif body.is_pushable:
+            if arc.cast(0.0, self.span, min(gap, body.rest) - 3.0 * body.slack, body.slack) < INF:
+                self.is_too_long = True
+        elif isinstance(body, Block) and self.is_in_the_way(body, gap):
+            self.obstacle.record(proxy, self.pieces, gap, arc.query.normal, arc.query.point)
+            self.obstacle.part = part
+
+    @cython.cfunc
+    def lets_by(self, body: Body, part: Proxy, proxy: Proxy, gap: float) -> Flag:
+        normal = self.arc.query.normal
+        is_one_way = is_one_way_piece(proxy, self.pieces)
+        return USUAL_FILTER.skips(body, proxy, normal, gap) or passes_through(
+            body, part, proxy, self.pieces.piece, is_one_way, gap, normal
+        )
+
+    @cython.cfunc
+    def is_in_the_way(self, block: Block, gap: float) -> Flag:
+        """Whether a block would sink into a piece that it touches. It looks as far ahead at any frame rate."""
+        arc = self.arc
+        hinged = arc.a.block
+        if hinged is None and is_zero(block.scratch.velocity):
+            return False
+        brush = SKIN_BRUSH * block.skin
+        end = self.straight_time if hinged is not None else max(self.span, 20.0 * brush / block.top_speed())
+        end = min(end, self.straight_time, block.leg_time)
+        least = -brush if gap > -block.skin else gap - brush
+        time = 0.0
+        for _ in range(CAST_ITERATIONS):
+            time = arc.cast(time, end, least, block.slack)
+            if time == INF:
+                return False
+            point = arc.query.point
+            if hinged is None or length(hinged.tangent(point)) > hinged.hub:
+                return dot(arc.query.normal, block.heading(point)) < -SINGLE_NOISE
+            least -= brush
+        return False
+
+
+@cython.cfunc
+def is_behind_contact(body: Body, part: Proxy, proxy: Proxy, piece: ConvexPiece) -> Flag:
+    """Whether a piece's edges are mere seams in a surface that the part touches, of the same block."""
+    for index in range(body.cache.count):
+        contact = body.cache.contacts[index]
+        if contact.is_hidden or contact.part is not part or contact.proxy.mover is not proxy.mover:
+            continue
+        is_itself: Flag = contact.proxy is proxy and transform_equal(contact.piece.basis(), piece.basis())
+        if not is_itself and contact.covers(piece, body.slack):
+            return True
+    return False
