@@ -88,7 +88,7 @@ def test_a_cabin_pushes_with_its_inside_and_stops_at_a_thin_wall(stage, speed):
     block = stage.moving(cabin(stage), (-speed, 0), when_blocked="wait")
     crate = stage.crate(-0.5, 0.5)
     blocked = calls_of(block.on_blocked)
-    stage.step(60)
+    stage.step(dt=2.1 / speed)
     assert (stage.at(block)[0], stage.at(crate)[0]) == approx((-2, -2), abs=1.5 * SKIN)
     assert [(news.obstacle, news.collider.name) for news in blocked] == [(wall, "cabin")]
 
@@ -96,6 +96,13 @@ def test_a_cabin_pushes_with_its_inside_and_stops_at_a_thin_wall(stage, speed):
 def test_a_cabins_rays_start_on_its_leading_side(stage):
     stage.box((-5, 5), (6, 7))
     assert stage.moving(cabin(stage), (0, 1), turn="rays").clearance == approx(3.5, abs=1e-5)
+
+def test_a_cabin_gives_way_to_a_block_that_waits(stage):
+    stage.box((-5, 5), (5, 6))
+    stage.block((0, 1), z=(4, 5), when_blocked="wait")
+    block = stage.moving(cabin(stage), (0, 2))
+    stage.step(60)
+    assert stage.at(block)[2] == approx(1, abs=2 * SKIN)
 
 
 def test_only_blocks_may_be_concave_and_none_unbounded():

@@ -54,7 +54,7 @@ def test_goes_to_and_fro_and_dwells(stage, rate):
     block = arm(stage, (0, 0), 90, limits=(-30, 60), dwell=0.25)
     log = calls_of(block.on_arrive)
     times = np.cumsum([0, 2 / 3, 0.25, 1, 0.25, 1, 0.25])
-    for tick in stage.ticks(3 * rate, 1 / rate):
+    for tick in stage.ticks(round(3.4 * rate), 1 / rate):
         angle = np.interp((tick + 1) / rate, times, [0, 60, 60, -30, -30, 60, 60])
         assert abs(block.angle - angle) < 1e-7
         assert near(tip(stage, block), (2 * cos(radians(angle)), 2 * sin(radians(angle))), 1e-5)
@@ -127,15 +127,15 @@ def test_comes_down_on_a_body_and_turns_back(stage, rate, shape, is_mesh):
 @pytest.mark.parametrize("rate", RATES)
 def test_pushes_a_ball_along_the_floor_to_a_wall(stage, rate):
     stage.floor()
-    wall = stage.box((1.3, 2), (0, 0.35))
-    pushed = ball(stage, 0.5, 0.3)
+    wall = stage.box((0.95, 2), (0, 0.35))
+    pushed = ball(stage, 0.4, 0.3)
     block = arm(stage, (0, 2.1), 60, x=(-0.05, 0.05), z=(-2.05, 0), when_blocked="wait")
     log, crushes = calls_of(block.on_blocked), calls_of(pushed.on_crushed)
     for _ in stage.ticks(rate, 1 / rate):
         angle = radians(block.angle)
-        touching = (0.35 + 1.8 * sin(angle)) / cos(angle)
-        assert stage.at(pushed)[0] == approx(max(touching, 0.5), abs=1.5 * SKIN)
-    assert block.angle == approx(degrees(atan2(1, 1.8) - asin(0.35 / hypot(1, 1.8))), abs=0.25)
+        touching = (0.35 + (2.1 - stage.at(pushed)[2]) * sin(angle)) / cos(angle)
+        assert stage.at(pushed)[0] == approx(max(touching, 0.4), abs=1.5 * SKIN)
+    assert block.angle == approx(degrees(atan2(0.65, 1.8) - asin(0.35 / hypot(0.65, 1.8))), abs=0.25)
     assert [(news.obstacle, news.squeezed) for news in log] == [(wall, [pushed])] and crushes == []
     pushed.destroy()
     pushed.node.remove_node()

@@ -143,6 +143,17 @@ def test_block_rays_are_red_up_to_the_obstacle(render):
     assert np.argmax(colour(world, "stopped rays")[:3]) == 0
     assert np.argmax(colour(world, "free rays")[:3]) == 1
 
+def test_a_turning_blocks_rays_are_arcs_that_are_red_up_to_the_obstacle(render):
+    world = pc.CollisionWorld(render, plane="xz")
+    pc.RectCollider((9, 1), center=(0, 2), parent=render)
+    pc.TurningBlock(world, pc.RectCollider((2, 0.2), center=(1, -0.1), parent=render), 30)
+    world.show_debug()
+    stopped, free = drawn(world, "stopped rays"), drawn(world, "free rays")
+    assert stopped[:, 2].max() == pytest.approx(1.5, abs=1e-5)
+    assert np.linalg.norm(stopped, axis=1) == pytest.approx(1.96, abs=0.01)
+    assert set(np.linalg.norm(free, axis=1).round(1).astype(str)) == {"0.0", "0.5", "1.0", "1.5", "2.0"}
+    assert free[:, 0].min() == pytest.approx(0, abs=1e-5)
+
 
 def test_velocity_and_floor_normal(render, world):
     pc.PlaneCollider((-1, 0, 3), parent=render)

@@ -102,7 +102,7 @@ class BlockBase(BodyBase):
         """Angles go anticlockwise, seen from the tip of the axis, in left-handed systems too."""
         depth = self._world.axes.depth
         up = read_vector(LVector3f.up(), "axis", ZERO)
-        behind = read_vector(LVector3f.back(), "axis", ZERO)
+        behind = neg(read_vector(LVector3f.forward(), "axis", ZERO))
         if axis is not None:
             way = normalized(read_vector(axis, "axis", ZERO), "axis", ZERO)
         elif is_zero(depth) or dot(up, depth) != 0.0:

@@ -381,7 +381,8 @@ class BlockSolver:
             spread = max(spread, length(body.motion))
         first = 1.0
         filter: MoverFilter = USUAL_FILTER
-        if self.straight_time < INF:
+        has_pieces: Flag = self.has_meshes or self.straight_time < INF
+        if has_pieces:
             filter = STRAIGHT_FILTER
         for body in self.members:
             if turning_of(body) is not None:
@@ -392,7 +393,7 @@ class BlockSolver:
                 if not body.is_pushable:
                     ease_corners(self.mover_query.convex_query, body, body.scratch.velocity)
             first = min(first, fraction)
-        if first > 0.0 and span > 0.0 and (self.has_meshes or self.straight_time < INF):
+        if first > 0.0 and span > 0.0 and has_pieces:
             return first * self.sweep_pieces(first * span, first * max(spread, self.turning_speed * span))
         return first
 

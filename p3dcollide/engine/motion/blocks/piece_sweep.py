@@ -25,14 +25,22 @@ if not cython.compiled:
     from .hinged_block import turning_of
 
 
+@cython.cfunc
+def needs_piece_sweep(mover: Mover, proxy: Proxy) -> Flag:
+    """Two blocks must judge their meeting by one rule, or neither might give way."""
+    if proxy.mover is None:
+        return False
+    return turning_of(proxy.mover) is not None or (proxy.concave is not None and not mover.is_pushable)
+
+
 @cython.final
 @cython.cclass
 class StraightFilter(MoverFilter):
-    """The usual rules, without the blocks that are turning."""
+    """The usual rules, without what is left to a `PieceSweep`."""
 
     @cython.cfunc
     def blocks(self, mover: Mover, part: Proxy, proxy: Proxy) -> Flag:
-        return turning_of(proxy.mover) is None and USUAL_FILTER.blocks(mover, part, proxy)
+        return not needs_piece_sweep(mover, proxy) and USUAL_FILTER.blocks(mover, part, proxy)
 
     @cython.cfunc
     def skips(self, mover: Mover, proxy: Proxy, normal: Vec, first_gap: float) -> Flag:
@@ -89,12 +97,12 @@ class PieceSweep:
         reach = 2.0 * self.spread + body.reach()
         for part in solids:
             takes_all: Flag = is_turning or part.concave is not None
-            if not takes_all and self.straight_time == INF:
+            if body.is_pushable and self.straight_time == INF:
                 continue
             aabb = aabb_expanded(part.aabb, reach)
             self.candidates.near(aabb)
             for proxy in self.candidates.in_order(0.0):
-                if not (takes_all or turning_of(proxy.mover) is not None):
+                if not (takes_all or needs_piece_sweep(body, proxy)):
                     continue
                 if aabb_overlap(aabb, proxy.aabb) and USUAL_FILTER.blocks(body, part, proxy):
                     self.sweep_proxy(body, part, proxy, reach)
@@ -155,16 +163,21 @@ class PieceSweep:
         end = self.straight_time if hinged is not None else max(self.span, 20.0 * brush / block.top_speed())
         end = min(end, self.straight_time, block.leg_time)
         least = -brush if gap > -block.skin else gap - brush
+        is_closing = self.is_closing(block)
         time = 0.0
         for _ in range(CAST_ITERATIONS):
             time = arc.cast(time, end, least, block.slack)
             if time == INF:
                 return False
-            point = arc.query.point
-            if hinged is None or length(hinged.tangent(point)) > hinged.hub:
-                return dot(arc.query.normal, block.heading(point)) < -SINGLE_NOISE
+            if hinged is None or length(hinged.tangent(arc.query.point)) > hinged.hub:
+                return is_closing or self.is_closing(block) or (arc.b.block is None and is_zero(arc.b.velocity))
             least -= brush
         return False
+
+    @cython.cfunc
+    def is_closing(self, block: Block) -> Flag:
+        """Whether its own motion goes into the other, where they were last measured."""
+        return dot(self.arc.query.normal, block.heading(self.arc.query.point)) < -SINGLE_NOISE
 
 
 @cython.cfunc
