@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from panda3d.core import LVector3f
 
-from p3dcollide import BoxCollider, CollisionWorld, MeshCollider, MovingBlock, PlaneCollider, PushableBody, TurningBlock
+from p3dcollide import (
+    BoxCollider,
+    CollisionWorld,
+    MeshCollider,
+    MovingBlock,
+    PlaneCollider,
+    PushableBody,
+    TurningBlock,
+)
 
 from .harness import Peer, Row, Sizer, Trial, within
 from .scenes import DT, grid, points

@@ -1,6 +1,19 @@
 """Every row, in the order of the table."""
 
-from . import blocks, bodies, drawing, dropin, frames, levels, pairs, queries, rays, snapshots, startup, sweeps
+from . import (
+    blocks,
+    bodies,
+    drawing,
+    dropin,
+    frames,
+    levels,
+    pairs,
+    queries,
+    rays,
+    snapshots,
+    startup,
+    sweeps,
+)
 from .harness import Row, Sizer
 
 FAMILIES = (frames, rays, sweeps, bodies, blocks, snapshots, pairs, queries, dropin, startup, levels, drawing)

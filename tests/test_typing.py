@@ -64,7 +64,8 @@ def test_mypy_understands_a_users_program(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "owner", [pc.CollisionWorld, pc.CharacterController, pc.PushableBody, pc.MovingBlock, pc.TurningBlock, pc.Hits]
+    "owner",
+    [pc.CollisionWorld, pc.CharacterController, pc.PushableBody, pc.MovingBlock, pc.TurningBlock, pc.Hits],
 )
 def test_help_shows_no_private_or_vague_type(owner):
     methods = [member for name, member in inspect.getmembers(owner, callable) if not name.startswith("_")]

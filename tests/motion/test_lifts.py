@@ -97,6 +97,7 @@ def test_a_cabins_rays_start_on_its_leading_side(stage):
     stage.box((-5, 5), (6, 7))
     assert stage.moving(cabin(stage), (0, 1), turn="rays").clearance == approx(3.5, abs=1e-5)
 
+
 def test_a_cabin_gives_way_to_a_block_that_waits(stage):
     stage.box((-5, 5), (5, 6))
     stage.block((0, 1), z=(4, 5), when_blocked="wait")

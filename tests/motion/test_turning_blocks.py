@@ -169,7 +169,7 @@ def test_a_door_pushes_a_character_into_a_corner_in_any_units(unit, rate):
     for _ in range(rate):
         world.step(1 / rate)
     assert np.array(hero.position)[:2] / unit == approx((1.7, 0), abs=0.015) and crushes == []
-    assert door.angle == approx(degrees(asin(0.45 / 1.7)) - 90, abs=0.7)
+    assert door.angle == approx(degrees(asin(0.45 / 1.7)) - 90, abs=degrees(2 * hero.skin / unit / 1.7))
 
 
 def test_crushes_when_told_to(stage):

@@ -143,6 +143,7 @@ def test_block_rays_are_red_up_to_the_obstacle(render):
     assert np.argmax(colour(world, "stopped rays")[:3]) == 0
     assert np.argmax(colour(world, "free rays")[:3]) == 1
 
+
 def test_a_turning_blocks_rays_are_arcs_that_are_red_up_to_the_obstacle(render):
     world = pc.CollisionWorld(render, plane="xz")
     pc.RectCollider((9, 1), center=(0, 2), parent=render)

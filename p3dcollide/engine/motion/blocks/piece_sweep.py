@@ -170,7 +170,9 @@ class PieceSweep:
             if time == INF:
                 return False
             if hinged is None or length(hinged.tangent(arc.query.point)) > hinged.hub:
-                return is_closing or self.is_closing(block) or (arc.b.block is None and is_zero(arc.b.velocity))
+                return (
+                    is_closing or self.is_closing(block) or (arc.b.block is None and is_zero(arc.b.velocity))
+                )
             least -= brush
         return False
 
