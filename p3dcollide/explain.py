@@ -49,6 +49,8 @@ def explain(world: "CollisionWorld", a: Collider, b: Collider) -> str:
     ]
     if body_a is None and body_b is None and not (a.trigger or b.trigger):
         notes.append("neither belongs to a body, so nothing moves them apart")
+    if getattr(body_a, "soft", False) and getattr(body_b, "soft", False):
+        notes.append("both are soft, so they ease each other apart instead of blocking")
     if not has_met:
         notes.append("no step has seen them touch yet, so their events are still to come")
     depth = -gap

@@ -1,13 +1,17 @@
 """Characters and crates."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from math import inf
+from typing import TYPE_CHECKING, TypeVar
 
 from .. import engine
 from ..colliders.base import Listener
-from ..engine.hints import Path
+from ..engine.hints import Path, Vector
 
 if TYPE_CHECKING:
     from ..world import CollisionWorld
+
+LandingListener = TypeVar("LandingListener", bound=Callable[[engine.Hit, float], object])
 
 
 class CharacterController(engine.CharacterBase):
@@ -27,13 +31,28 @@ class CharacterController(engine.CharacterBase):
         snap: float | None = None,
         skin: float | None = None,
         gravity_scale: float = 1,
+        up: Vector | None = None,
+        acceleration: float = inf,
+        air_acceleration: float = inf,
+        corner_correction: float = 0,
+        soft: bool = False,
+        turn_with_floor: bool = False,
     ) -> None:
         super().__init__(world, node, skin)
         self.max_slope = max_slope
         self.step_height = 0 if step_height is None else step_height
         self.snap = 0 if snap is None else snap
         self.gravity_scale = gravity_scale
+        self.acceleration = acceleration
+        self.air_acceleration = air_acceleration
+        self.corner_correction = corner_correction
+        self.soft = soft
+        self.turn_with_floor = turn_with_floor
+        if up is not None:
+            self.up = up
         self._begin()
+        if turn_with_floor:
+            self._follow_floor()
         self._suit_size(step_height is None, snap is None, skin is None)
 
     def on_crushed(self, callback: Listener) -> Listener:
@@ -41,14 +60,24 @@ class CharacterController(engine.CharacterBase):
         self._listen(callback)
         return callback
 
+    def on_land(self, callback: LandingListener) -> LandingListener:
+        """Calls `callback(hit, speed)` when it comes down on a floor, with the speed of the impact."""
+        self._listen(callback, "landed")
+        return callback
+
 
 class PushableBody(engine.CrateBase):
     """A crate: it falls, rides, stacks, and is pushed by blocks and characters."""
 
-    def __init__(self, world: "CollisionWorld", node: Path, *, gravity_scale: float = 1) -> None:
+    def __init__(
+        self, world: "CollisionWorld", node: Path, *, gravity_scale: float = 1, up: Vector | None = None
+    ) -> None:
         super().__init__(world, node)
         self.gravity_scale = gravity_scale
+        if up is not None:
+            self.up = up
         self._begin()
         self._suit_size()
 
     on_crushed = CharacterController.on_crushed
+    on_land = CharacterController.on_land

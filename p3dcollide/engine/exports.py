@@ -3,10 +3,11 @@
 from .api.arguments import count_numbers, read_array, read_flag, read_number, read_path, read_triple
 from .api.block_base import BlockBase
 from .api.body_base import BodyBase
+from .api.character_base import CharacterBase
 from .api.debug_draw import DebugDraw, Outline
 from .api.layers import layers_meet, make_layers, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
-from .api.pushable_base import CharacterBase, CrateBase
+from .api.pushable_base import CrateBase
 from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
 from .api.world_base import WorldBase
 from .collision.settings import DEFAULT_ARC, ColliderSettings

@@ -1,7 +1,7 @@
 """An arena with all that a game does to a world. Its input is a function of a seed and the tick."""
 
 import random
-from math import sin
+from math import inf, sin
 
 from arena import Arena
 
@@ -26,6 +26,9 @@ class Game:
         for number, body in enumerate(self.bodies):
             listen = body.on_blocked if body in self.blocks else body.on_crushed
             listen(lambda news, number=number: self.log.append((number, *news.point, *news.normal)))
+        for number, hero in enumerate(self.characters):
+            hero.on_land(lambda hit, speed, number=number: self.log.append((number, speed, *hit.point)))
+            hero.turn_with_floor = not self.is_flat
 
     def add_scripted_things(self):
         root, world = self.root, self.world
@@ -110,7 +113,16 @@ class Game:
                 hero.node.set_z(hero.node.get_z() + 0.3)
             elif roll < 4.4:
                 hero.gravity_scale = 0.5 + heading / 360
-            if roll < 4.4:
+            elif roll < 4.9:
+                hero.add_impulse(velocity)
+            elif roll < 5.3:
+                hero.acceleration, hero.air_acceleration = chance.choice([(20, 5), (inf, inf), (inf, 9)])
+                hero.corner_correction, hero.soft = heading / 1000, heading < 200
+            elif roll < 5.5:
+                hero.up = (nudge[0], nudge[1], 2) if heading < 120 else (0, 0, 1)
+            elif roll < 6 and not self.is_flat:
+                hero.turn(heading - 180)
+            if roll < 6:
                 yield
         if chance.random() < 0.02:
             chance.choice(self.characters).node.set_scale(chance.choice([1, 1, 3]))
@@ -150,6 +162,7 @@ class Game:
                 hits = [(hit.collider.name, hit.distance, *hit.normal) for hit in body.hits]
                 floor = body.floor and body.floor.name
                 seen.append((floor, body.is_on_wall, body.is_on_ceiling, *body.carried_velocity, hits))
+                seen.append((*body.real_velocity, *body.impulse_velocity, *(body.wall_normal or ())))
         return seen
 
     def ask(self, chance):
@@ -169,6 +182,7 @@ class Game:
                 lambda: world.explain(a, b),
                 lambda: world.explain(pc.Collider.find_all(hero.node)[0], hero.floor or self.lift),
                 lambda: chance.choice(self.bodies).position,
+                lambda: hero.floor_hit,
                 lambda: hero.node.is_stashed() or hero.fits(self.sailor),
                 lambda: [block.clearance for block in self.blocks if not block.node.is_stashed()],
                 lambda: (world.show_debug(), world.hide_debug()),

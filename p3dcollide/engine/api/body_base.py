@@ -190,7 +190,9 @@ class BodyBase:
 
     @velocity.setter
     def velocity(self, value: Vector) -> None:
-        self._body.state.velocity = read_flat(value, "velocity", self._world.axes.depth)
+        state = self._body.state
+        state.velocity = read_flat(value, "velocity", self._world.axes.depth)
+        state.target_velocity = self._body.horizontal(state.velocity)
 
     def teleport(self, position: Vector) -> None:
         """Puts it somewhere else. It meets nothing on the way and leaves its riders behind."""

@@ -11,7 +11,7 @@ if not cython.compiled:
     from ..collision.pair import ContactPair, meeting_of, order_of
     from ..collision.pair_cache import PairCache
     from ..collision.proxy import Proxy
-    from ..motion.body import LANDED, BodyEvent
+    from ..motion.body import LANDED, TURN_DUE, BodyEvent
     from ..scene.links import ENTER, EXIT, STAY, SceneProxy
     from ..scene.proxy_registry import ProxyRegistry
     from ..scene.registry import Registry
@@ -162,6 +162,8 @@ class EventDispatcher:
     def send_body_event(self, event: BodyEvent) -> None:
         tracked: TrackedBody = event.body.owner
         news: Any = None
+        if event.kind == TURN_DUE:
+            self.call(tracked.handle._follow_floor, ())
         for kind, callback in tracked.callbacks:
             if kind == event.kind:
                 news = news or arguments_of(event)

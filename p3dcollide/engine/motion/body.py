@@ -3,6 +3,7 @@
 import cython
 
 if not cython.compiled:
+    from math import fabs
     from typing import Any, Optional
 
     from ..aliases import Aabb, Flag, Int, Vec
@@ -174,6 +175,15 @@ class Body(Mover):
 
     @cython.final
     @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def rise_of(self, v: Vec) -> float:
+        """The part along `up`, without the rounding that a horizontal vector has if that is slanted."""
+        rise = dot(v, self.settings.up)
+        return rise if fabs(rise) > 1e-6 * norm_l1(v) else 0.0
+
+    @cython.final
+    @cython.cfunc
     def aabb(self) -> Aabb:
         aabb = empty_aabb()
         for part in self.parts:
@@ -230,7 +240,8 @@ def body_serial_of(body: Body) -> int:
 # The kinds of BodyEvent.
 SQUEEZED = cython.declare(Int, 0)  # a crush, or a blocked block
 LANDED = cython.declare(Int, 1)
-BODY_EVENTS = ("squeezed", "landed")
+TURN_DUE = cython.declare(Int, 2)  # only the scene can turn a node with its floor
+BODY_EVENTS = ("squeezed", "landed", "turn due")
 
 
 @cython.final
@@ -260,3 +271,11 @@ class BodyEvent:
         self.point = contact.point
         self.gap = min(contact.value, 0.0)
         self.squeezed = squeezed
+
+
+@cython.cfunc
+def new_event(kind: Int, body: Body, contact: ContactPoint, value: float) -> BodyEvent:
+    event = BodyEvent(body, contact, [])
+    event.kind = kind
+    event.value = value
+    return event

@@ -46,6 +46,8 @@ class BodyFilter(MoverFilter):
             return not (self.is_carried and proxy.is_displaced)
         if body.is_pushable and (body.state.is_crowded or other.state.is_crowded):
             return False
+        if body.settings.is_soft and other.settings.is_soft:
+            return False
         if (
             self.is_carried
             and norm_l1(sub(other.scratch.carried, body.scratch.carried)) <= SKIN_NOISE * body.skin

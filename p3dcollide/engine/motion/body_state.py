@@ -10,7 +10,7 @@ if not cython.compiled:
     from ..collision.contact import ContactPoint
     from ..collision.mover import OneWayState, Trail
     from ..collision.proxy import NO_PROXY, Proxy
-    from ..math.tolerances import ANGLE_SLACK
+    from ..math.tolerances import ANGLE_SLACK, INF
     from ..math.vec import ZERO, dot
 
 
@@ -32,6 +32,11 @@ class BodySettings:
     climbs_steps: Flag
     keeps_to_floor: Flag  # over a crest and down a slope
     yields_to_walkers: Flag
+    acceleration: float
+    air_acceleration: float
+    corner_correction: float
+    is_soft: Flag
+    turns_with_floor: Flag
 
     def __init__(self, up: Vec) -> None:
         self.up = up
@@ -40,6 +45,9 @@ class BodySettings:
         self.step_height = self.snap = 0.0
         self.least_snap = -1.0
         self.climbs_steps = self.keeps_to_floor = self.yields_to_walkers = False
+        self.acceleration = self.air_acceleration = INF
+        self.corner_correction = 0.0
+        self.is_soft = self.turns_with_floor = False
 
     @cython.cfunc
     def copy(self) -> "BodySettings":
@@ -52,6 +60,11 @@ class BodySettings:
         other.climbs_steps = self.climbs_steps
         other.keeps_to_floor = self.keeps_to_floor
         other.yields_to_walkers = self.yields_to_walkers
+        other.acceleration = self.acceleration
+        other.air_acceleration = self.air_acceleration
+        other.corner_correction = self.corner_correction
+        other.is_soft = self.is_soft
+        other.turns_with_floor = self.turns_with_floor
         return other
 
 
@@ -88,6 +101,9 @@ class BodyState:
     velocity: Vec
     carried_velocity: Vec
     last_velocity: Vec  # all that moved it, over the last tick
+    real_velocity: Vec  # the same, less what its floor did
+    target_velocity: Vec  # what `walk` asked for
+    impulse_velocity: Vec  # horizontal
     trail: Trail
 
     floor: Proxy
@@ -99,6 +115,12 @@ class BodyState:
     one_way: OneWayState
     is_on_wall: Flag
     is_on_ceiling: Flag
+    wall_normal: Vec
+
+    # One horizontal direction, as the floor that it turns with and as its parent had it after the last step.
+    heading_floor: Proxy
+    floor_heading: Vec
+    parent_heading: Vec
 
     hits: list[BodyHit]  # only the first `hit_count` are in use
     hit_count: Int
@@ -126,11 +148,13 @@ class BodyState:
         self.position = self.velocity = self.carried_velocity = self.last_velocity = ZERO
         self.floor_normal = self.floor_velocity = self.floor_anchor = self.crush_normal = ZERO
         self.ancestor_shift = self.early_carry = self.floor_point = self.core = self.layout = ZERO
+        self.real_velocity = self.target_velocity = self.impulse_velocity = self.wall_normal = ZERO
+        self.floor_heading = self.parent_heading = ZERO
         self.scale = 1.0
         self.is_on_step = self.is_crowded = self.is_core_known = False
         self.trail = Trail()
         self.one_way = OneWayState()
-        self.floor = self.crusher = NO_PROXY
+        self.floor = self.crusher = self.heading_floor = NO_PROXY
         self.walked = self.intended = 0.0
         self.hits = []
         self.hit_count = 0
@@ -144,6 +168,13 @@ class BodyState:
         self.velocity = other.velocity
         self.carried_velocity = other.carried_velocity
         self.last_velocity = other.last_velocity
+        self.real_velocity = other.real_velocity
+        self.target_velocity = other.target_velocity
+        self.impulse_velocity = other.impulse_velocity
+        self.wall_normal = other.wall_normal
+        self.heading_floor = other.heading_floor
+        self.floor_heading = other.floor_heading
+        self.parent_heading = other.parent_heading
         self.trail.copy_from(other.trail)
         self.floor = other.floor
         self.floor_normal = other.floor_normal
@@ -214,7 +245,7 @@ class BodyState:
         self.trail.clear()
         self.set_floor(NO_PROXY)
         self.one_way.dropping = None
-        self.crusher = NO_PROXY
+        self.crusher = self.heading_floor = NO_PROXY
         self.carried_velocity = self.floor_velocity = self.floor_normal = ZERO
         self.ancestor_shift = self.early_carry = ZERO
         self.is_floor_known = self.is_on_wall = self.is_on_ceiling = self.is_on_step = False
@@ -231,6 +262,7 @@ class BodyScratch:
     ordered_at: Int
     carry: Vec  # what its floor has yet to move it by
     carried: Vec  # how far a floor that user code moved has taken it
+    ridden: Vec  # how far its floor has gone in this tick
     pushers: list[Proxy]  # what user code has moved into it
     ignored: list[Proxy]  # what does not block it for now: a pusher yet to push, or a block that crushes
     pushed: Vec  # how far others have pushed it
@@ -251,9 +283,8 @@ class BodyScratch:
     blame: float
 
     def __init__(self) -> None:
-        self.start = self.carry = self.carried = self.pushed = self.mounted_at = self.corrected = (
-            self.velocity
-        ) = ZERO
+        self.start = self.carry = self.carried = self.ridden = self.pushed = ZERO
+        self.mounted_at = self.corrected = self.velocity = ZERO
         self.pushers = []
         self.ignored = []
         self.ordered_at = self.pushed_in = self.push_count = self.group = self.column = 0

@@ -85,9 +85,15 @@ def scaled_copies(parts: list[Proxy], scale: float, up: Vec, axes: Axes) -> list
     """Shrinks the parts towards their sole, so that a body with no headroom still stands on its feet."""
     pivot = scaled(sole_of(parts, up, axes), 1.0 - scale)
     shrink = scaled(X_AXIS, scale), scaled(Y_AXIS, scale), scaled(Z_AXIS, scale), pivot
+    return transformed_copies(parts, shrink, axes)
+
+
+@cython.cfunc
+def transformed_copies(parts: list[Proxy], transform: Transform, axes: Axes) -> list[Proxy]:
+    """The transform is about the parts' base."""
     copies: list[Proxy] = []
     for part in parts:
-        copy = copy_at_origin(part, compose(shrink, part.node_transform), axes)
+        copy = copy_at_origin(part, compose(transform, part.node_transform), axes)
         copy.set_base(part.base, axes)
         copies.append(copy)
     return copies

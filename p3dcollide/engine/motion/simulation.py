@@ -9,15 +9,17 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int
     from ..collision.broad_phase import BroadPhase
+    from ..collision.contact import ContactPoint
     from ..collision.proxy import NO_PROXY, Proxy
     from ..math.tolerances import SHORTEST_STEP
     from ..math.vec import ZERO, is_zero, sub
     from .blocks.block import Block
     from .blocks.block_solver import BlockSolver
-    from .body import Body, BodyEvent, body_of, body_serial_of
+    from .body import TURN_DUE, Body, BodyEvent, body_of, body_serial_of, new_event
     from .body_state import CRUSH_OVER, StepContext
     from .character.character import Pushable
     from .character.character_solver import CharacterSolver
+    from .character.momentum import note_real_velocity
     from .user_moves import is_floor_put
 
 
@@ -90,6 +92,10 @@ class Simulation:
                 pushable.step_unless_at_rest(solver)
             for rider in self.order:
                 solver.slide_solver.follow_floor_body(rider)
+                note_real_velocity(rider, self.context.dt)
+        for body in self.pushables:
+            if body.settings.turns_with_floor:
+                self.events.append(new_event(TURN_DUE, body, ContactPoint(), 0.0))
 
     @cython.cfunc
     def prepare(self, body: Body) -> None:
@@ -138,6 +144,7 @@ class Simulation:
                 below.scratch.ordered_at = self.ordering
                 below.scratch.start = below.state.position
                 below.scratch.corrected = ZERO
+                below.scratch.ridden = below.state.early_carry
                 self.order.insert(first, below)
                 below = below.floor_body()
 

@@ -10,6 +10,7 @@ if not cython.compiled:
     from ..body_state import CRUSH_OVER
     from .character_solver import CharacterSolver
     from .ground_detector import WALL
+    from .momentum import has_momentum
 
 
 @cython.cclass
@@ -30,6 +31,7 @@ class Pushable(Body):
         """A tick that changed nothing would change nothing again, so skipping it alters no result."""
         state = self.state
         is_still: Flag = is_zero(state.velocity) and vec_equal(state.position, self.scratch.start)
+        is_still = is_still and not (self.settings.is_soft or has_momentum(self))
         if is_still and self.cache.is_at_rest and self.is_among_still_things():
             return
         floor = state.floor

@@ -3,13 +3,14 @@
 import cython
 
 if not cython.compiled:
+    from math import sqrt
     from typing import Optional
 
     from ...aliases import Flag, Vec
     from ...collision.broad_phase import BroadPhase
     from ...collision.contact import ContactPoint
     from ...collision.mover import PassThrough
-    from ...collision.proxy import NO_PROXY, Proxy
+    from ...collision.proxy import Proxy
     from ...math.tolerances import SINGLE_NOISE
     from ...math.vec import (
         ZERO,
@@ -24,11 +25,14 @@ if not cython.compiled:
         scaled,
         sub,
     )
-    from ..body import Body, BodyEvent, body_of
+    from ..body import LANDED, Body, BodyEvent, body_of, new_event
     from ..body_filter import USUAL_FILTER
     from ..body_state import StepContext
+    from .corner_correction import correct_corner
+    from .crowds import CrowdSolver
     from .depenetrator import Depenetrator
     from .ground_detector import CEILING, LEDGE, GroundDetector, best_floor, stand_on
+    from .momentum import drift, has_inertia, has_momentum, leave_floor, stop_against
     from .riding import RideSolver, carry_left, surface_velocity
     from .shape_fitter import ShapeFitter, note_layout
     from .slide_solver import CRATES, SlideSolver
@@ -50,6 +54,7 @@ class CharacterSolver:
     shape_fitter: ShapeFitter
     spawn_placer: SpawnPlacer
     ride_solver: RideSolver
+    crowd_solver: CrowdSolver
 
     def __init__(self, broad_phase: BroadPhase, context: StepContext, events: list[BodyEvent]) -> None:
         self.broad_phase = broad_phase
@@ -61,6 +66,7 @@ class CharacterSolver:
         self.shape_fitter = ShapeFitter(self.depenetrator)
         self.spawn_placer = SpawnPlacer(self.sweeper)
         self.ride_solver = RideSolver(self.depenetrator)
+        self.crowd_solver = CrowdSolver(broad_phase)
 
     @cython.cfunc
     def find_floor(self, body: Body) -> None:
@@ -68,7 +74,7 @@ class CharacterSolver:
         state = body.state
         self.ground.update(body, USUAL_FILTER)
         floor = best_floor(body)
-        if floor is not None and floor.value > -body.skin and dot(state.velocity, body.settings.up) <= 0.0:
+        if floor is not None and floor.value > -body.skin and body.rise_of(state.velocity) <= 0.0:
             stand_on(body, floor)
         state.is_floor_known = True
 
@@ -116,6 +122,10 @@ class CharacterSolver:
             # One that a rising floor has just caught has yet to make this tick's way through the air.
             carried = ZERO if had_floor else body.horizontal(carried)
         motion = scaled(add(state.velocity, carried), dt)
+        if has_momentum(body):
+            motion = clamp_to_range(add(motion, drift(body, self.context)))
+        if body.settings.is_soft:
+            motion = add(motion, self.crowd_solver.easing(body, dt))
         fall = self.context.gravity * body.settings.gravity_scale * dt
         if not body.has_floor() or fall < 0.0:
             motion = clamp_to_range(mul_add(motion, up, -0.5 * fall * dt))
@@ -124,9 +134,11 @@ class CharacterSolver:
         way = normalize_or(scratch.pushed, ZERO)
         motion = mul_add(motion, way, -max(min(dot(motion, way), length(scratch.pushed)), 0.0))
         if not is_zero(motion):
+            if body.settings.corner_correction > 0.0 and body.rise_of(motion) > 0.0:
+                motion = correct_corner(self.sweeper, body, motion)
             if body.has_floor() or not self.slide_down(body, motion):
                 self.slide_solver.walk(body, motion)
-            self.update_floor(body, False)
+            self.update_floor(body, False, dot(motion, up))
         self.meet_walls(body)
         if body.has_floor():
             state.one_way.dropping = None
@@ -137,10 +149,10 @@ class CharacterSolver:
     @cython.cfunc
     def slide_down(self, body: Body, motion: Vec) -> Flag:
         """On a steep slope, walking and falling go apart, or walking into a corner would undo the slide out."""
-        walk = scaled(body.horizontal(body.state.velocity), self.context.dt)
+        walk = scaled(body.horizontal(add(body.state.velocity, body.state.impulse_velocity)), self.context.dt)
         fall = sub(motion, walk)
         slope = steep_support(body)
-        if slope is None or dot(fall, slope.normal) >= 0.0 or dot(fall, body.settings.up) > 0.0:
+        if slope is None or dot(fall, slope.normal) >= 0.0 or body.rise_of(fall) > 0.0:
             return False
         if not is_zero(walk):
             self.slide_solver.walk(body, walk)
@@ -165,19 +177,18 @@ class CharacterSolver:
             state.floor_velocity = mul_add(
                 state.floor_velocity, state.ancestor_shift, -1.0 / self.context.span
             )
-        if dot(state.velocity, up) <= 0.0 and snap > 0.0 and best_floor(body) is None:
+        if body.rise_of(state.velocity) <= 0.0 and snap > 0.0 and best_floor(body) is None:
             self.slide_solver.stairs.snap_down(body, snap)
 
     @cython.cfunc
     def move(self, body: Body, displacement: Vec) -> None:
         """Slides a body at once, with no gravity."""
-        up = body.settings.up
         body.state.clear_hits()
         self.catch_up(body)
         body.scratch.start = body.state.position
         self.shape_fitter.fit(body)
         self.slide_solver.walk(body, displacement)
-        self.update_floor(body, dot(displacement, up) < 0.0 and dot(body.state.velocity, up) <= 0.0)
+        self.update_floor(body, body.rise_of(displacement) < 0.0 and body.rise_of(body.state.velocity) <= 0.0)
         self.meet_walls(body)
         body.cache.is_at_rest = False
 
@@ -205,25 +216,45 @@ class CharacterSolver:
         return surface_velocity(proxy, point, self.broad_phase.axes, self.context.span)
 
     @cython.cfunc
-    def update_floor(self, body: Body, comes_down: Flag) -> None:
+    def update_floor(self, body: Body, comes_down: Flag, flight: float = 0.0) -> None:
+        """`flight` is how far up this tick would have taken it, with nothing in the way."""
         state = body.state
         up = body.settings.up
         floor = best_floor(body)
-        rise = dot(add(state.velocity, state.carried_velocity), up)
+        rise = body.rise_of(add(state.velocity, state.carried_velocity))
         if floor is None and rise <= 0.0:
             floor = self.sweeper.wedge(body)
         if floor is not None and not body.has_floor():
             # A rising lift catches a body that rises more slowly.
             rise -= dot(self.velocity_of(floor.proxy, floor.point), up)
         if floor is not None and (rise <= 0.0 or comes_down):
+            if not body.has_floor():
+                self.report_landing(body, floor, flight)
             stand_on(body, floor)
             state.velocity = reject(state.velocity, up)
             state.carried_velocity = ZERO
         elif body.has_floor():
-            state.set_floor(NO_PROXY)
-            state.is_on_step = False
-            state.carried_velocity = add(state.carried_velocity, state.floor_velocity)
-            state.floor_velocity = ZERO
+            leave_floor(body)
+
+    @cython.cfunc
+    def report_landing(self, body: Body, floor: ContactPoint, flight: float) -> None:
+        state = body.state
+        up = body.settings.up
+        speed = -dot(add(state.velocity, state.carried_velocity), up)
+        # Its velocity is that of the tick's end. Take back what it would have gained below the floor.
+        unmade = 0.0
+        for index in range(state.hit_count):
+            hit = state.hits[index]
+            if flight < 0.0 and state.intended > 0.0 and dot(hit.normal, up) >= body.settings.floor_cosine:
+                unmade = max(unmade, -flight * (1.0 - hit.distance / state.intended))
+        if unmade > 0.0:
+            speed = sqrt(
+                max(speed * speed - 2.0 * self.context.gravity * body.settings.gravity_scale * unmade, 0.0)
+            )
+        speed += dot(self.velocity_of(floor.proxy, floor.point), up)
+        event = new_event(LANDED, body, floor, max(speed, 0.0))
+        event.normal = floor.surface
+        self.depenetrator.events.append(event)
 
     @cython.cfunc
     def meet_walls(self, body: Body) -> None:
@@ -231,7 +262,7 @@ class CharacterSolver:
         up = body.settings.up
         state.is_on_wall = state.is_on_ceiling = False
         slope: Optional[ContactPoint] = (
-            None if body.has_floor() or dot(state.velocity, up) >= 0.0 else steep_support(body)
+            None if body.has_floor() or body.rise_of(state.velocity) >= 0.0 else steep_support(body)
         )
         is_sliding: Flag = slope is not None and is_zero(self.velocity_of(slope.proxy, slope.point))
         for index in range(body.cache.count):
@@ -245,7 +276,11 @@ class CharacterSolver:
             if contact.role == CEILING:
                 self.meet_ceiling(body, contact, own)
                 continue
+            if not state.is_on_wall or dot(sub(contact.normal, state.wall_normal), state.velocity) < 0.0:
+                state.wall_normal = contact.normal
             state.is_on_wall = True
+            if body.is_stopped_by(contact) and (has_inertia(body) or not is_zero(state.impulse_velocity)):
+                stop_against(body, contact, own)
             closing = -dot(sub(state.carried_velocity, own), normalize_or(reject(contact.normal, up), ZERO))
             if closing > SINGLE_NOISE * length(state.carried_velocity) and not (is_sliding and is_zero(own)):
                 state.velocity = mul_add(state.velocity, up, dot(state.carried_velocity, up))

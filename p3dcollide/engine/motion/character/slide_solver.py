@@ -127,7 +127,7 @@ class SlideSolver:
         rise = max(dot(state.floor_normal, up), 0.1)
         body.scratch.mounted_at = start
         self.slide(body, motion, ON_FOOT, pushes, USUAL_FILTER)
-        if not (body.has_floor() and body.settings.keeps_to_floor) or dot(motion, up) > 0.0:
+        if not (body.has_floor() and body.settings.keeps_to_floor) or body.rise_of(motion) > 0.0:
             return True
         floor = best_floor(body)
         if floor is not None and (
@@ -182,6 +182,7 @@ class SlideSolver:
             self.push(other, push, EVERYBODY if is_rider else pushes)
             if is_rider:
                 other.state.floor_anchor = add(other.state.floor_anchor, sub(other.state.position, before))
+                other.scratch.ridden = add(other.scratch.ridden, sub(other.state.position, before))
                 other.scratch.pushed = ZERO
             body.scratch.is_busy = was_busy
             body.cache.invalidate()
@@ -228,6 +229,7 @@ class SlideSolver:
             return
         offset = sub(below.state.position, body.state.floor_anchor)
         body.state.floor_anchor = below.state.position
+        body.scratch.ridden = add(body.scratch.ridden, offset)
         self.depth += 1
         self.ground.update(body, USUAL_FILTER)
         riders = riders_of(body)
@@ -246,6 +248,7 @@ class SlideSolver:
         scratch = body.scratch
         start = body.state.position
         scratch.carried = scratch.carry
+        scratch.ridden = add(scratch.ridden, scratch.carry)
         scratch.carry = ZERO
         scratch.is_busy = True
         self.ground.update(body, CARRY_FILTER)

@@ -92,6 +92,8 @@ class SpawnPlacer:
                     proxy.shape.is_convex and part.mask_matches(proxy) and aabb_overlap(aabb, proxy.aabb)
                 ):
                     continue
+                if body.settings.is_soft and other.settings.is_soft:
+                    continue
                 if proxy.settings.is_one_way or (first is not NO_PROXY and proxy.serial > first.serial):
                     continue
                 gap = query.gap(part.piece, proxy.piece, shift, 0.0)

@@ -42,7 +42,7 @@ class StairSolver:
         """Tries a step where the plain move falls short. Gives the fraction of the desired move made."""
         ahead = body.horizontal(desired)
         distance = length(ahead)
-        if not body.has_floor() or dot(desired, body.settings.up) > 0.0:
+        if not body.has_floor() or body.rise_of(desired) > 0.0:
             return 0.0
         if dot(plain, ahead) >= 0.999 * distance * distance:
             return 0.0

@@ -87,7 +87,7 @@ class BodySweeper:
         if mode != ON_FOOT:
             return self.slide_freely(body, desired)
         up = body.settings.up
-        rise = dot(desired, up)
+        rise = body.rise_of(desired)
         # Walls first, or pressing on one would carry the body up another, or hold it there.
         ahead = self.clip_horizontally(body, body.horizontal(desired), True)
         floor = best_floor(body)

@@ -1,0 +1,300 @@
+"""The compiled base of CharacterController."""
+
+import builtins
+from math import acos, atan2, cos, degrees, pi, radians
+
+import cython
+from panda3d.core import LQuaternionf
+
+from p3dcollide.engine.hints import Vector
+
+if not cython.compiled:
+    from math import fabs, sqrt
+    from typing import TYPE_CHECKING, Any
+
+    from ..aliases import Flag, Transform, Vec
+    from ..collision.proxy import NO_PROXY
+    from ..math.tolerances import ANGLE_SLACK, SINGLE_NOISE
+    from ..math.transform import compose, inverted, transform_vector
+    from ..math.vec import add, cross, dot, is_zero, mul_add, normalize_or, perpendicular, reject, sub
+    from ..motion.character.character import Character
+    from ..motion.character.momentum import has_inertia
+    from ..motion.character.turning import room_to_turn
+    from ..motion.defaults import DEFAULT_SKIN, DEFAULT_SNAP, DEFAULT_STEP_HEIGHT, height_factor
+    from ..scene.links import link_of
+    from ..scene.panda_buffer import as_vector
+    from ..scene.paths import composed_transform, transform_within
+    from .arguments import read_flag, read_flat, read_limit, read_number
+    from .body_base import engine_of
+    from .pushable_base import PushableBase
+
+if not cython.compiled and TYPE_CHECKING:
+    from ...colliders import Collider
+
+
+@cython.nonecheck(True)
+@cython.cclass
+class CharacterBase(PushableBase):
+    """The compiled part of CharacterController."""
+
+    def __init__(self, world: Any, node: Any, skin: Any) -> None:
+        engine = engine_of(world)
+        thickness = DEFAULT_SKIN if skin is None else read_number(skin, "skin", 1e-9)
+        PushableBase.__init__(self, engine, node, Character(engine.broad_phase, thickness))
+
+    def _suit_size(self, step_height: Flag, snap: Flag, skin: Flag) -> None:
+        """Sets the options that were left out."""
+        factor = height_factor(self._body)
+        settings = self._body.edit_settings()
+        if snap:
+            settings.least_snap = DEFAULT_SNAP * factor
+        self.step_height = DEFAULT_STEP_HEIGHT * factor if step_height else settings.step_height
+        if skin:
+            self._resize_skin(DEFAULT_SKIN * factor)
+
+    @property
+    def max_slope(self) -> float:
+        """The steepest floor that it stands on, in degrees."""
+        return round(degrees(acos(self._body.settings.floor_cosine) - ANGLE_SLACK), 6)
+
+    @max_slope.setter
+    def max_slope(self, value: builtins.float) -> None:
+        angle = radians(read_number(value, "max_slope", 0.0, 89.9))
+        self._body.edit_settings().floor_cosine = cos(angle + ANGLE_SLACK)
+
+    @property
+    def step_height(self) -> float:
+        """The highest rise that it walks up."""
+        return self._body.settings.step_height
+
+    @step_height.setter
+    def step_height(self, value: builtins.float) -> None:
+        height = read_number(value, "step_height", 0.0)
+        settings = self._body.edit_settings()
+        settings.step_height = height
+        if settings.least_snap >= 0.0:
+            settings.snap = max(settings.least_snap, height)
+            settings.keeps_to_floor = True
+
+    @property
+    def snap(self) -> float:
+        """The deepest drop over which it keeps to the floor."""
+        return self._body.settings.snap
+
+    @snap.setter
+    def snap(self, value: builtins.float) -> None:
+        snap = read_number(value, "snap", 0.0)
+        settings = self._body.edit_settings()
+        settings.snap = snap
+        settings.least_snap = -1.0
+        settings.keeps_to_floor = snap > 0.0
+
+    @property
+    def acceleration(self) -> float:
+        """How fast it reaches what `walk` asks on a floor, times that floor's `friction`."""
+        return self._body.settings.acceleration
+
+    @acceleration.setter
+    def acceleration(self, value: builtins.float) -> None:
+        checked = read_limit(value, "acceleration")
+        self._body.edit_settings().acceleration = checked
+        self._end_inertia()
+
+    @property
+    def air_acceleration(self) -> float:
+        """How fast it reaches what `walk` asks in the air."""
+        return self._body.settings.air_acceleration
+
+    @air_acceleration.setter
+    def air_acceleration(self, value: builtins.float) -> None:
+        checked = read_limit(value, "air_acceleration")
+        self._body.edit_settings().air_acceleration = checked
+        self._end_inertia()
+
+    @property
+    def corner_correction(self) -> float:
+        """A jump that clips a ceiling's corner by up to this much slips past it."""
+        return self._body.settings.corner_correction
+
+    @corner_correction.setter
+    def corner_correction(self, value: builtins.float) -> None:
+        checked = read_number(value, "corner_correction", 0.0)
+        self._body.edit_settings().corner_correction = checked
+
+    @property
+    def soft(self) -> bool:
+        """Whether it and other soft characters ease each other apart, rather than block."""
+        return self._body.settings.is_soft
+
+    @soft.setter
+    def soft(self, value: builtins.bool) -> None:
+        checked = read_flag(value, "soft")
+        self._body.edit_settings().is_soft = checked
+        self._body.broad_phase.invalidate_contacts()
+
+    @property
+    def turn_with_floor(self) -> bool:
+        """Whether a turning floor turns it too."""
+        return self._body.settings.turns_with_floor
+
+    @turn_with_floor.setter
+    def turn_with_floor(self, value: builtins.bool) -> None:
+        checked = read_flag(value, "turn_with_floor")
+        self._body.edit_settings().turns_with_floor = checked
+        if not checked:
+            self._body.state.heading_floor = NO_PROXY
+
+    def turn(self, degrees: builtins.float) -> builtins.float:
+        """Turns its node about `up` as far as there is room, and returns how many degrees that was."""
+        wanted = read_number(degrees, "degrees")
+        world = self._world
+        with world.lock:
+            self._prepare_to_act("turn()")
+            solver = world.simulation.character_solver
+            solver.catch_up(self._body)
+            self._write()
+            angle = room_to_turn(solver.ground, self._body, self._turning_axis(), wanted * pi / 180.0)
+            if angle != 0.0:
+                self._turn_node(angle)
+            return wanted if angle == wanted * pi / 180.0 else angle * 180.0 / pi
+
+    @cython.final
+    @cython.cfunc
+    def _turning_axis(self) -> Vec:
+        up = self._body.settings.up
+        return self._world.axes.depth if is_zero(up) else up
+
+    @cython.final
+    @cython.cfunc
+    def _turn_node(self, angle: float) -> None:
+        path = self._tracked.path
+        parent = self._parent_transform()
+        axis = normalize_or(transform_vector(inverted(parent), self._turning_axis()), self._turning_axis())
+        if dot(cross(parent[0], parent[1]), parent[2]) < 0.0:
+            angle = -angle
+        turn = LQuaternionf()
+        turn.set_from_axis_angle_rad(angle % (2.0 * pi), as_vector(axis))
+        quat = path.get_quat() * turn
+        quat.normalize()
+        path.set_quat(quat)
+        self._world.graph.locate(path)
+
+    @cython.final
+    @cython.cfunc
+    def _parent_transform(self) -> Transform:
+        return composed_transform(self._tracked.path.get_parent(), self._world.graph.root)
+
+    def _follow_floor(self) -> None:
+        """Turns it by as much as its floor has turned since the last step, and its parent has not."""
+        state = self._body.state
+        root = self._world.graph.root
+        last = state.heading_floor
+        state.heading_floor = NO_PROXY
+        if self._tracked.is_destroyed or not (
+            self._world.is_open and root.is_ancestor_of(self._tracked.path)
+        ):
+            return
+        up = self._body.settings.up
+        parent = self._parent_transform()
+        if last is not NO_PROXY and root.is_ancestor_of(last.handle):
+            was = reject(transform_vector(parent, state.parent_heading), up)
+            now = reject(transform_vector(composed_transform(last.handle, root), state.floor_heading), up)
+            angle = atan2(dot(cross(was, now), up), dot(was, now))
+            if fabs(angle) > SINGLE_NOISE:
+                self.turn(degrees(angle))
+            elif last is state.floor:
+                state.heading_floor = last  # so that a slow turn adds up
+                return
+        if self._body.has_floor() and root.is_ancestor_of(state.floor.handle):
+            heading = perpendicular(up)
+            state.heading_floor = state.floor
+            state.floor_heading = transform_vector(
+                inverted(composed_transform(state.floor.handle, root)), heading
+            )
+            state.parent_heading = transform_vector(inverted(parent), heading)
+
+    @cython.final
+    @cython.cfunc
+    def _end_inertia(self) -> None:
+        """With none left, `walk` acts at once, so the last one must now."""
+        body = self._body
+        if not has_inertia(body):
+            body.state.velocity = add(
+                body.state.velocity, body.horizontal(sub(body.state.target_velocity, body.state.velocity))
+            )
+
+    def walk(self, velocity: Vector) -> None:
+        """Sets the horizontal velocity that it is to reach, and to keep until the next call."""
+        body = self._body
+        up = body.settings.up
+        ahead = body.horizontal(read_flat(velocity, "velocity", self._world.axes.depth))
+        body.state.target_velocity = ahead
+        if not has_inertia(body):
+            body.state.velocity = mul_add(ahead, up, dot(body.state.velocity, up))
+
+    def jump(self, *, height: builtins.float | None = None, speed: builtins.float | None = None) -> None:
+        """Jumps to a height, or with an upward speed, whether or not it is on a floor."""
+        body = self._body
+        up = body.settings.up
+        if (height is None) == (speed is None):
+            raise TypeError("jump() takes either height= or speed=")
+        if is_zero(up):
+            raise ValueError("a character cannot jump in a top-down world: up is not in its plane")
+        if height is None:
+            rise = read_number(speed, "speed", 0.0)
+        else:
+            gravity = self._world.simulation.context.gravity * body.settings.gravity_scale
+            rise = read_number(height, "height", 0.0)
+            if gravity <= 0.0:
+                raise ValueError("height needs gravity to end the jump; give speed= instead")
+            rise = sqrt(2.0 * gravity * rise)
+        body.state.velocity = mul_add(reject(body.state.velocity, up), up, rise)
+        body.one_way.dropping = None
+
+    def move(self, displacement: Vector) -> None:
+        """Slides at once, with no gravity. Triggers that it crosses fire in the next step."""
+        world = self._world
+        motion = read_flat(displacement, "displacement", world.axes.depth)
+        world.lock.enter()
+        try:
+            self._prepare_to_act("move()")
+            world.simulation.character_solver.move(self._body, motion)
+            self._write()
+        finally:
+            world.lock.leave()
+
+    def drop_through(self) -> bool:
+        """Lets it fall through the one-way floor that it stands on. False if there is none."""
+        with self._world.lock:
+            self._prepare_to_act("drop_through()")
+            has_dropped = self._world.simulation.character_solver.drop_through(self._body)
+            self._write()
+            return has_dropped
+
+    def fits(self, collider: "Collider") -> bool:
+        """Whether a collider has room. One that is not in the world is tried as a child of the node."""
+        link = link_of(collider, "collider")
+        world = self._world
+        with world.lock:
+            self._look()
+            probe = link.placed(self._trial_transform(link.path), world.axes)
+            query = world.scene_query
+            world.filter.reset(probe.settings.mask, False)
+            world.filter.skipped_mover = self._body
+            world.filter.with_one_way = False
+            query.candidates.near(probe.aabb)
+            while query.next_overlap(world.filter, probe):
+                best = query.narrow_phase.best
+                if best.value < -self._body.slack and best.proxy.handle is not collider:
+                    return False
+            return True
+
+    @cython.final
+    @cython.cfunc
+    def _trial_transform(self, path: Any) -> Transform:
+        root = self._world.graph.root
+        own = self._tracked.path
+        node = self._world.registry.bodies.node_of(self._tracked)
+        if node is None or (root.is_ancestor_of(path) and not own.is_ancestor_of(path)):
+            return transform_within(path, root)
+        return compose(node.true_world(), transform_within(path, own if own.is_ancestor_of(path) else None))

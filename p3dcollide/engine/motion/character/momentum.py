@@ -1,0 +1,168 @@
+"""The parts of a body's velocity that change by degrees: acceleration and impulses."""
+
+import cython
+
+if not cython.compiled:
+    from math import fabs
+
+    from ...aliases import Flag, Vec
+    from ...collision.contact import ContactPoint
+    from ...collision.proxy import NO_PROXY
+    from ...math.tolerances import INF, SINGLE_NOISE
+    from ...math.vec import (
+        ZERO,
+        add,
+        clamp_to_range,
+        dot,
+        is_zero,
+        length,
+        mul_add,
+        neg,
+        normalize_or,
+        reject,
+        scaled,
+        sub,
+        vec_equal,
+    )
+    from ..body import Body, pushable_of
+    from ..body_state import StepContext
+
+
+@cython.cfunc
+def drift(body: Body, context: StepContext) -> Vec:
+    """Advances both by a tick, and gives the motion that they add to that of the old `velocity`."""
+    state = body.state
+    dt = context.dt
+    motion = ZERO
+    if has_inertia(body):
+        change = body.horizontal(sub(state.target_velocity, state.velocity))
+        rate = acceleration_of(body)
+        made = change_within(change, rate, dt)
+        state.velocity = add(state.velocity, made)
+        motion = motion_of_change(made, rate, dt)
+    if not is_zero(state.impulse_velocity):
+        rate = friction_of(body) * fabs(context.gravity * body.settings.gravity_scale)
+        made = change_within(neg(state.impulse_velocity), rate, dt)
+        motion = add(mul_add(motion, state.impulse_velocity, dt), motion_of_change(made, rate, dt))
+        state.impulse_velocity = add(state.impulse_velocity, made)
+    return motion
+
+
+@cython.cfunc
+def change_within(change: Vec, rate: float, dt: float) -> Vec:
+    if rate == INF or length(change) <= rate * dt:
+        return change
+    return scaled(change, rate * dt / length(change))
+
+
+@cython.cfunc
+def motion_of_change(change: Vec, rate: float, dt: float) -> Vec:
+    """Exact for a change of velocity that is made at a steady rate and then held."""
+    return ZERO if rate == 0.0 else scaled(change, dt - 0.5 * length(change) / rate)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def has_inertia(body: Body) -> Flag:
+    return body.settings.acceleration < INF or body.settings.air_acceleration < INF
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def has_momentum(body: Body) -> Flag:
+    """Whether `drift` has anything to do."""
+    state = body.state
+    return not is_zero(state.impulse_velocity) or (
+        has_inertia(body) and not vec_equal(state.target_velocity, state.velocity)
+    )
+
+
+@cython.cfunc
+def friction_of(body: Body) -> float:
+    """In a top-down world it is always on the ground."""
+    if body.has_floor():
+        return body.state.floor.settings.friction
+    return 1.0 if is_zero(body.settings.up) else 0.0
+
+
+@cython.cfunc
+def acceleration_of(body: Body) -> float:
+    settings = body.settings
+    if not (body.has_floor() or is_zero(settings.up)):
+        return settings.air_acceleration
+    return INF if settings.acceleration == INF else settings.acceleration * friction_of(body)
+
+
+@cython.cfunc
+def stop_against(body: Body, contact: ContactPoint, wall_velocity: Vec) -> None:
+    """Takes away the momentum that goes into a wall."""
+    state = body.state
+    away = normalize_or(body.horizontal(contact.normal), ZERO)
+    least = min(dot(sub(wall_velocity, state.floor_velocity), away), 0.0)
+    state.impulse_velocity = mul_add(
+        state.impulse_velocity, away, max(least - dot(state.impulse_velocity, away), 0.0)
+    )
+    other = pushable_of(contact.proxy)
+    if acceleration_of(body) < INF and (other is None or not other.settings.yields_to_walkers):
+        state.velocity = mul_add(state.velocity, away, max(least - dot(state.velocity, away), 0.0))
+
+
+@cython.cfunc
+def add_impulse(body: Body, impulse: Vec) -> None:
+    state = body.state
+    horizontal = body.horizontal(impulse)
+    state.velocity = clamp_to_range(mul_add(state.velocity, body.settings.up, dot(impulse, body.settings.up)))
+    state.impulse_velocity = clamp_to_range(add(state.impulse_velocity, horizontal))
+
+
+@cython.cfunc
+def leave_floor(body: Body) -> None:
+    state = body.state
+    state.set_floor(NO_PROXY)
+    state.is_on_step = False
+    state.carried_velocity = add(state.carried_velocity, state.floor_velocity)
+    state.floor_velocity = ZERO
+
+
+@cython.cfunc
+def set_up(body: Body, up: Vec) -> None:
+    """On a floor that still bears it, its motion turns with `up`. In the air, that goes on as it was."""
+    state = body.state
+    old = body.settings.up
+    if vec_equal(up, old):
+        return
+    body.edit_settings().up = up
+    body.list_parts()
+    impulse = state.impulse_velocity
+    state.target_velocity = kept_horizontal(state.target_velocity, up)
+    if body.has_floor() and dot(state.floor_normal, up) >= body.settings.floor_cosine:
+        rise = max(dot(state.velocity, old), 0.0)
+        state.velocity = mul_add(kept_horizontal(reject(state.velocity, old), up), up, rise)
+        state.impulse_velocity = kept_horizontal(impulse, up)
+        return
+    if body.has_floor():
+        leave_floor(body)
+    state.impulse_velocity = ZERO
+    add_impulse(body, impulse)
+
+
+@cython.cfunc
+def kept_horizontal(v: Vec, up: Vec) -> Vec:
+    horizontal = reject(v, up)
+    if length(horizontal) <= SINGLE_NOISE * length(v):
+        return ZERO
+    return scaled(horizontal, length(v) / length(horizontal))
+
+
+@cython.cfunc
+@cython.inline
+def note_real_velocity(body: Body, dt: float) -> None:
+    state = body.state
+    scratch = body.scratch
+    if dt > 0.0:
+        moved = sub(sub(state.position, scratch.start), add(scratch.corrected, scratch.ridden))
+        state.real_velocity = scaled(moved, 1.0 / dt)
+        if state.floor.mover is not None and not state.floor.mover.is_pushable:
+            state.real_velocity = sub(state.real_velocity, state.floor_velocity)

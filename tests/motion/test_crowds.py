@@ -1,0 +1,82 @@
+"""Soft characters."""
+
+import random
+from itertools import combinations
+
+import numpy as np
+import pytest
+from panda3d.core import LVector3d
+from sized import Scene, in_all_conditions, on_all_feet
+
+
+def crowd_at_a_door(rate, unit, plane, count, foot, seed):
+    scene = Scene(rate, unit, plane, ground=plane is None)
+    scene.box((0, 0.2), (0, 3), (0.6, 40))
+    scene.box((0, 0.2), (0, 3), (-40, -0.6))
+    chance = random.Random(seed)
+    spots = [(chance.uniform(-12, -1), chance.uniform(-7, 7), 0) for _ in range(count)]
+    return scene, [scene.person(spot, foot, soft=True) for spot in spots]
+
+
+def chase(crowd, unit):
+    for one in crowd:
+        way = (
+            LVector3d(0.8 * unit, 0, 0) - one.position if one.position.x < 0.3 * unit else LVector3d(1, 0, 0)
+        )
+        one.walk(way.normalized() * 4 * unit)
+
+
+@pytest.mark.parametrize(
+    ("rate", "unit", "plane", "count", "foot"),
+    [
+        (30, 1, None, 200, "capsule"),
+        (60, 32, "xy", 200, "capsule"),
+        (300, 1, None, 20, "cylinder"),
+        (60, 1, None, 5, "capsule"),
+    ],
+)
+def test_a_crowd_gets_through_a_door(rate, unit, plane, count, foot):
+    scene, crowd = crowd_at_a_door(rate, unit, plane, count, foot, 1)
+    tracks = []
+    for _ in range(6 * rate):
+        chase(crowd, unit)
+        scene.world.step(1 / rate)
+        tracks.append([tuple(one.position) for one in crowd])
+    x, y, _ = np.moveaxis(np.array(tracks) / unit, 2, 0)
+    assert (x[-1] > 1).all()
+    to_wall = np.hypot(np.maximum(abs(x - 0.1) - 0.1, 0), np.maximum(0.6 - abs(y), 0))
+    assert to_wall.min() >= 0.4
+    moves = np.diff(x + 1j * y, axis=0) * rate
+    reversals = (moves[1:] * moves[:-1].conj()).real < -0.01
+    assert not (reversals[1:] & reversals[:-1]).any()
+
+
+@in_all_conditions
+@on_all_feet
+def test_soft_characters_on_one_spot_ease_apart_and_come_to_rest(rate, unit, plane, foot):
+    scene = Scene(rate, unit, plane)
+    crowd = [scene.person((0, 0, 0), foot, soft=True) for _ in range(6)]
+    for _ in range(6 * rate):
+        scene.world.step(1 / rate)
+    assert min((a.position - b.position).length() for a, b in combinations(crowd, 2)) / unit > 0.79
+    assert max(one.real_velocity.length() for one in crowd) / unit < 0.01
+
+
+def test_a_soft_character_is_blocked_by_a_hard_one():
+    scene = Scene(60, 1, "xz")
+    soft, hard = scene.person((0, 0, 0), soft=True), scene.person((2, 0, 0))
+    soft.walk((4, 0, 0))
+    for _ in range(60):
+        scene.world.step(1 / 60)
+    assert (soft.position.x, hard.position.x) == pytest.approx((1.2, 2), abs=0.01)
+
+
+def test_easing_does_not_depend_on_the_frame_rate():
+    def gap_after(rate):
+        scene = Scene(rate, 1, None)
+        a, b = (scene.person((x, 0, 0), soft=True) for x in (0, 0.1))
+        for _ in range(rate // 10):
+            scene.world.step(1 / rate)
+        return b.position.x - a.position.x
+
+    assert gap_after(30) == pytest.approx(gap_after(300), abs=0.01)
