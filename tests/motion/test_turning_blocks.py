@@ -268,6 +268,12 @@ def test_two_arms_meet_and_part(stage):
     assert (left.angle, -right.angle) == approx((2 * met - 90,) * 2, abs=0.3)
     assert [len(log) for log in logs] == [1, 1]
 
+def test_another_block_is_no_part_of_its_frame(stage):
+    stage.block((0, 0), x=(-1, 0.1), z=(0.11, 1))
+    block = arm(stage, (0, 0), 90, z=(-0.1, 0.1), when_blocked="wait")
+    stage.step(60)
+    assert block.angle == approx(degrees(asin(0.11 / hypot(0.1, 0.11)) - asin(0.1 / hypot(0.1, 0.11))), abs=2.5)
+
 
 def test_a_one_way_paddle_lifts_but_does_not_press(stage):
     stage.floor()

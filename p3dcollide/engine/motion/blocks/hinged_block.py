@@ -154,7 +154,7 @@ class HingedBlock(Block):
     # For the tick in hand.
     rate: float  # its speed, or 0 while it is still
     radius: float  # no point of it is farther from the axis
-    hub: float  # what it meets this near the axis is its frame, which does not stop it
+    hub: float  # a fixed collider that it meets this near the axis is its frame, and does not stop it
 
     def __init__(self, broad_phase: BroadPhase) -> None:
         Block.__init__(self, broad_phase)

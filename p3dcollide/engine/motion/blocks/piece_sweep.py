@@ -140,7 +140,7 @@ class PieceSweep:
         elif body.is_pushable:
             if arc.cast(0.0, self.span, min(gap, body.rest) - 3.0 * body.slack, body.slack) < INF:
                 self.is_too_long = True
-        elif isinstance(body, Block) and self.is_in_the_way(body, gap):
+        elif isinstance(body, Block) and self.is_in_the_way(body, proxy, gap):
             self.obstacle.record(proxy, self.pieces, gap, arc.query.normal, arc.query.point)
             self.obstacle.part = part
 
@@ -153,7 +153,7 @@ class PieceSweep:
         )
 
     @cython.cfunc
-    def is_in_the_way(self, block: Block, gap: float) -> Flag:
+    def is_in_the_way(self, block: Block, proxy: Proxy, gap: float) -> Flag:
         """Whether a block would sink into a piece that it touches. It looks as far ahead at any frame rate."""
         arc = self.arc
         hinged = arc.a.block
@@ -169,7 +169,7 @@ class PieceSweep:
             time = arc.cast(time, end, least, block.slack)
             if time == INF:
                 return False
-            if hinged is None or length(hinged.tangent(arc.query.point)) > hinged.hub:
+            if hinged is None or proxy.mover is not None or length(hinged.tangent(arc.query.point)) > hinged.hub:
                 return (
                     is_closing or self.is_closing(block) or (arc.b.block is None and is_zero(arc.b.velocity))
                 )
