@@ -1,5 +1,7 @@
 """Turning blocks, against closed forms. Scenes are side on, so that each plays in 2D too."""
 
+import gc
+import weakref
 from math import asin, atan2, cos, degrees, hypot, inf, nan, radians, sin
 
 import numpy as np
@@ -268,11 +270,14 @@ def test_two_arms_meet_and_part(stage):
     assert (left.angle, -right.angle) == approx((2 * met - 90,) * 2, abs=0.3)
     assert [len(log) for log in logs] == [1, 1]
 
+
 def test_another_block_is_no_part_of_its_frame(stage):
     stage.block((0, 0), x=(-1, 0.1), z=(0.11, 1))
     block = arm(stage, (0, 0), 90, z=(-0.1, 0.1), when_blocked="wait")
     stage.step(60)
-    assert block.angle == approx(degrees(asin(0.11 / hypot(0.1, 0.11)) - asin(0.1 / hypot(0.1, 0.11))), abs=2.5)
+    assert block.angle == approx(
+        degrees(asin(0.11 / hypot(0.1, 0.11)) - asin(0.1 / hypot(0.1, 0.11))), abs=2.5
+    )
 
 
 def test_a_one_way_paddle_lifts_but_does_not_press(stage):
@@ -292,6 +297,39 @@ def test_its_colliders_send_events_and_answer_queries(stage):
     assert hit.distance == approx(2.95) and block.angle == approx(90)
     stage.step(30)
     assert log == [("enter", "arm"), ("exit", "arm")]
+
+
+@pytest.mark.parametrize("rate", [1, *RATES])
+@pytest.mark.parametrize("is_trigger", [False, True])
+def test_it_misses_no_thin_trigger(stage, rate, is_trigger):
+    arm(stage, (0, 0), 170 * rate, collider={"trigger": is_trigger})
+    crossed = events_of(stage.box((0, 0.001), (1.9, 1.95), trigger=not is_trigger))
+    missed = events_of(stage.box((0, 0.001), (2.01, 3), trigger=not is_trigger))
+    stage.step(2, 1 / rate)
+    assert (crossed, missed) == ([("enter", "arm"), ("exit", "arm")], [])
+
+
+def test_a_rider_can_turn_with_it():
+    stage = Stage()
+    TurningBlock(stage.world, CylinderCollider(5, 1, center=(0, 0, -0.5), parent=stage.root), 60)
+    hero = stage.character((3, 0, 0), turn_with_floor=True)
+    stage.step()
+    before = hero.node.get_h()
+    stage.step(60)
+    assert hero.node.get_h() - before == approx(60, abs=0.01)
+
+
+def test_a_removed_block_is_freed():
+    stage = Stage()
+    stage.floor()
+    block = arm(stage, (0, 1), -90)
+    stage.step(30)
+    reference = weakref.ref(block)
+    block.node.remove_node()
+    del block
+    stage.step(2)
+    gc.collect()
+    assert reference() is None
 
 
 def test_the_axis_goes_along_when_the_node_or_its_parent_is_turned():

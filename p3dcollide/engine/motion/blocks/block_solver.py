@@ -28,6 +28,7 @@ if not cython.compiled:
     from ..character.depenetrator import Depenetrator
     from ..character.flush_openings import ease_corners
     from ..character.ground_detector import GroundDetector
+    from .arc_touches import ArcTouches
     from .block import CRUSH, WAIT, Block
     from .hinged_block import turning_of
     from .piece_sweep import STRAIGHT_FILTER, PieceSweep
@@ -48,6 +49,7 @@ class BlockSolver:
     island: PushIsland
     piece_sweep: PieceSweep
     turning: TurningContacts
+    touches: ArcTouches
     candidates: BroadPhaseQuery
     # The group in hand: everything that could meet within the tick.
     members: list[Body]
@@ -64,6 +66,7 @@ class BlockSolver:
         self.fan = RayFan(self.ground.broad_phase)
         self.piece_sweep = PieceSweep(self.ground.broad_phase)
         self.turning = TurningContacts(self.piece_sweep.arc)
+        self.touches = ArcTouches(self.ground.broad_phase, self.piece_sweep.arc)
         self.island = PushIsland(self.turning)
         self.has_meshes = False
         self.straight_time = INF
@@ -417,6 +420,11 @@ class BlockSolver:
 
     @cython.cfunc
     def advance_all(self, time: float) -> None:
+        if self.straight_time < INF:
+            for block in self.blocks:
+                hinged = turning_of(block)
+                if hinged is not None:
+                    self.touches.look_ahead(hinged, time)
         for body in self.members:
             offset = scaled(body.scratch.velocity, time)
             below = body.floor_body()

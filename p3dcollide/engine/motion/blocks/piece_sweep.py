@@ -169,7 +169,11 @@ class PieceSweep:
             time = arc.cast(time, end, least, block.slack)
             if time == INF:
                 return False
-            if hinged is None or proxy.mover is not None or length(hinged.tangent(arc.query.point)) > hinged.hub:
+            if (
+                hinged is None
+                or proxy.mover is not None
+                or length(hinged.tangent(arc.query.point)) > hinged.hub
+            ):
                 return (
                     is_closing or self.is_closing(block) or (arc.b.block is None and is_zero(arc.b.velocity))
                 )
