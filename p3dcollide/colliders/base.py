@@ -97,6 +97,9 @@ class Collider(Path):
     )
     continuous = Option[bool, bool]("Whether it is swept from its last position when pairs are found.", bool)
     enabled = Option[bool, bool]("A disabled collider is left out of its world.", bool)
+    material = Option[str | None, str | None](
+        "A name for what it is made of, wherever a triangle or tile has none of its own.", copy.copy
+    )
     friction = Option[float, float]("How well it grips what stands on it: 1 is usual, and 0 is ice.", float)
     surface_velocity = Option[LVector3f, Vector](
         "How its surface runs, as a conveyor's does, in its own space.", lambda numbers: LVector3f(*numbers)

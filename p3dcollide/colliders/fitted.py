@@ -7,7 +7,7 @@ import numpy as np
 from .. import engine
 from ..engine.hints import Path
 from .base import Collider
-from .geoms import model_geometry
+from .geoms import Geometry, read_model
 from .options import Options, check_option
 from .stored import Array
 
@@ -18,12 +18,15 @@ class FittedCollider(Collider):
         """Fits the shape around the geometry at and beneath a node, and attaches it to that node.
 
         `center` shifts the fit. With another `parent`, the collider keeps the model's place in the world.
+        Unless `material` is given, it takes the names of the model's materials.
         """
         parent = options.pop("parent", None)
         if parent is not None:
             engine.read_path(parent, "parent")
-        vertices, triangles = model_geometry(node)
-        center, sizes = cls._fit(vertices, triangles)
+        geometry = read_model(node)
+        center, sizes = cls._fit(geometry.vertices, geometry.triangles)
+        if options.keys().isdisjoint(("material", "materials", "triangle_materials")):
+            sizes |= cls._fit_materials(geometry)
         options["center"] = center + check_option(
             "center", options.get("center", (0, 0, 0)), node, cls._is_planar
         )
@@ -38,6 +41,10 @@ class FittedCollider(Collider):
     @classmethod
     def _fit(cls, vertices: Array, triangles: Array) -> tuple[Array, dict[str, Any]]:
         raise NotImplementedError
+
+    @classmethod
+    def _fit_materials(cls, geometry: Geometry) -> dict[str, Any]:
+        return {"material": geometry.sole_material()}
 
 
 def middle_of(vertices: Array) -> Array:

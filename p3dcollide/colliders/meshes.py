@@ -1,6 +1,6 @@
 """The 3D shapes made of many points."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from .. import engine
 from .base import Size
 from .fitted import FittedCollider
+from .geoms import Geometry
+from .materials import check_triangle_materials, pack_names, unpack_names
 from .options import Options
 from .stored import Array
 
@@ -61,22 +63,92 @@ class ConvexCollider(FittedCollider):
         return np.zeros(3), {"points": engine.convex_hull(vertices)[0]}
 
 
+def _material_sizes(materials: Any, triangle_materials: Any) -> dict[str, Any]:
+    return {"material_names": pack_names(materials), "triangle_materials": triangle_materials}
+
+
 class MeshCollider(FittedCollider):
-    """A two-sided surface of triangles, with no inside. It may move."""
+    """A two-sided surface of triangles, with no inside. It may move.
+
+    `triangle_materials` has an index into `materials`, a list of names, for each triangle.
+    """
 
     _kind = "mesh"
     vertices = Size[Array, ArrayLike]("The vertices, read-only, with the shape (n, 3).", np.asarray)
-    triangles = Size[Array, ArrayLike]("Three vertex indices to a row, read-only.", np.asarray)
 
-    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, **options: Unpack[Options]) -> None:
-        super().__init__({"vertices": vertices, "triangles": triangles}, options)
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        triangles: ArrayLike,
+        *,
+        materials: Sequence[str | None] | None = None,
+        triangle_materials: ArrayLike | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(
+            {"vertices": vertices, "triangles": triangles} | _material_sizes(materials, triangle_materials),
+            options,
+        )
 
-    def set_mesh(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
-        """Replaces both arrays at once."""
-        self._record.resize({"vertices": vertices, "triangles": triangles})
+    @property
+    def triangles(self) -> Array:
+        """Three vertex indices to a row, read-only. Assigning another number of rows drops their materials."""
+        return np.asarray(self._record.size("triangles"))
+
+    @triangles.setter
+    def triangles(self, triangles: ArrayLike) -> None:
+        are_as_many = (
+            isinstance(triangles, Sized)
+            and getattr(triangles, "ndim", 1) > 0
+            and len(triangles) == len(self.triangles)
+        )
+        self._record.resize({"triangles": triangles} | ({} if are_as_many else _material_sizes(None, None)))
+
+    @property
+    def materials(self) -> list[str | None]:
+        """The names that `triangle_materials` refers to, as a copy. None stands for `material`."""
+        shape = self._record.form.shape
+        assert isinstance(shape, engine.Mesh)
+        return shape.material_names()
+
+    @materials.setter
+    def materials(self, materials: Sequence[str | None] | None) -> None:
+        self.set_materials(materials, None if materials is None else self.triangle_materials)
+
+    @property
+    def triangle_materials(self) -> Array | None:
+        """Each triangle's index into `materials`, read-only; None if there are no such names."""
+        return self._record.size("triangle_materials") if self.materials else None
+
+    @triangle_materials.setter
+    def triangle_materials(self, indices: ArrayLike | None) -> None:
+        self.set_materials(None if indices is None else self.materials, indices)
+
+    def set_materials(
+        self, materials: Sequence[str | None] | None, triangle_materials: ArrayLike | None
+    ) -> None:
+        """Replaces the names and the indices at once."""
+        self._record.resize(_material_sizes(materials, triangle_materials))
+
+    def set_mesh(
+        self,
+        vertices: ArrayLike,
+        triangles: ArrayLike,
+        *,
+        materials: Sequence[str | None] | None = None,
+        triangle_materials: ArrayLike | None = None,
+    ) -> None:
+        """Replaces both arrays at once. The new triangles have no materials unless given some."""
+        if materials is None and triangle_materials is not None:
+            materials = self.materials
+        self._record.resize(
+            {"vertices": vertices, "triangles": triangles} | _material_sizes(materials, triangle_materials)
+        )
 
     @staticmethod
-    def _check(vertices: Any, triangles: Any) -> dict[str, Any]:
+    def _check(
+        vertices: Any, triangles: Any, material_names: Any = None, triangle_materials: Any = None
+    ) -> dict[str, Any]:
         check_count(triangles, "triangles", MOST_TRIANGLES)
         points = check_rows(vertices, "vertices", 3, 0, 3 * MOST_TRIANGLES)
         indices = check_rows(triangles, "triangles", 3, 0, MOST_TRIANGLES)
@@ -88,11 +160,27 @@ class MeshCollider(FittedCollider):
         whole = indices.astype("<i4")
         if (whole != indices).any():
             raise ValueError(f"triangles[{(whole != indices).any(axis=1).argmax()}] must be whole numbers")
-        return {"vertices": points, "triangles": whole}
+        materials = check_triangle_materials(material_names, triangle_materials, len(whole))
+        return {"vertices": points, "triangles": whole} | materials
 
     @staticmethod
-    def _build(vertices: Array, triangles: Array) -> engine.Shape:
-        return engine.Mesh("mesh", vertices, triangles)
+    def _build(
+        vertices: Array, triangles: Array, material_names: Array | None = None, triangle_materials: Any = None
+    ) -> engine.Shape:
+        shape = engine.Mesh("mesh", vertices, triangles)
+        if material_names is not None:
+            shape.set_materials(unpack_names(material_names), triangle_materials)
+        return shape
+
+    @classmethod
+    def _fit_materials(cls, geometry: Geometry) -> dict[str, Any]:
+        if geometry.materials in ([], [None], [geometry.tagged]):
+            return {"material": geometry.tagged}
+        return {
+            "material": geometry.tagged,
+            "materials": geometry.materials,
+            "triangle_materials": geometry.triangle_materials,
+        }
 
     @classmethod
     def _fit(cls, vertices: Array, triangles: Array) -> tuple[Array, dict[str, Any]]:

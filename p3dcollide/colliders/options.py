@@ -44,11 +44,13 @@ class Options(TypedDict, total=False):
     one_way: bool | OneWay
     continuous: bool
     enabled: bool
+    material: str | None
     friction: float
     surface_velocity: Vector
     owner: Any
 
 
+SURFACE_DEFAULTS: dict[str, Any] = {"material": None, "friction": 1.0, "surface_velocity": (0.0, 0.0, 0.0)}
 DEFAULTS: dict[str, Any] = {
     "center": (0.0, 0.0, 0.0),
     "layer": 1,
@@ -57,8 +59,7 @@ DEFAULTS: dict[str, Any] = {
     "one_way": None,
     "continuous": False,
     "enabled": True,
-    "friction": 1.0,
-    "surface_velocity": (0.0, 0.0, 0.0),
+    **SURFACE_DEFAULTS,
 }
 VECTORS = ("center", "surface_velocity")
 
@@ -80,10 +81,22 @@ def in_plane(numbers: tuple[float, ...], place: Path) -> Triple:
     return engine.read_triple(numbers, "vector", engine.axes_around(place))
 
 
+def check_material(value: Any, name: str) -> str | None:
+    if value is None:
+        return None
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a str or None, not {type(value).__name__}")
+    if not value:
+        raise ValueError(f"{name} must not be empty; None means no material")
+    return str.__str__(value)  # the text of an enum's member, as a file would give it back
+
+
 def check_option(name: str, value: Any, place: Path | None, planar: bool) -> Any:
     """`place` is where the collider is; that decides whether two numbers are a vector."""
     if name in ("layer", "mask"):
         return engine.plain_layers(value, name)
+    if name == "material":
+        return check_material(value, name)
     if name == "friction":
         return engine.read_number(value, name, 0.0)
     if name in VECTORS:

@@ -159,7 +159,6 @@ def _read(node: PandaNode) -> NodeRecord:
     kind = KINDS[name]
     if set(given) - set(DEFAULTS):
         raise KeyError(min(set(given) - set(DEFAULTS)))
-    given = {"friction": 1.0, "surface_velocity": (0.0, 0.0, 0.0)} | given
     given["one_way"] = False if given["one_way"] is None else OneWay(*given["one_way"])
     options = {option: check_option(option, given[option], None, True) for option in DEFAULTS}
     if data is None:

@@ -21,8 +21,9 @@ from panda3d.core import (
 )
 
 from ..engine import COLLIDER_TAG
+from .options import SURFACE_DEFAULTS
 
-VERSION = 1
+VERSION = 2
 DATA_NAME = "p3dcollide-data"
 LONGEST_TAG = 65535  # bytes; the .bam writer cannot store more
 ARRAY_TYPES = ("<f8", "<i4")
@@ -63,10 +64,11 @@ def decode(node: PandaNode) -> tuple[str, dict[str, Any], dict[str, Any], "Data 
     version = fields["version"]
     if type(version) is int and version > VERSION:
         raise NewerVersionError(version)
-    if version != VERSION:
+    if version not in (1, VERSION):
         raise ValueError(f"there is no format version {version!r}")
     data = Data.find(node, fields["data"]["arrays"], fields["data"]["digest"]) if "data" in fields else None
-    return fields["shape"], dict(fields["sizes"]), dict(fields["options"]), data
+    options = (SURFACE_DEFAULTS if version == 1 else {}) | dict(fields["options"])
+    return fields["shape"], dict(fields["sizes"]), options, data
 
 
 class NewerVersionError(Exception):

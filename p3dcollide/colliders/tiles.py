@@ -1,9 +1,10 @@
 """A 2D grid of solid and one-way tiles."""
 
 import sys
-from collections.abc import Collection, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache, partial
-from operator import index
+from operator import index, itemgetter
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from .. import engine
 from ..engine.hints import Vector
 from .base import Collider, Size
+from .materials import check_tile_materials, list_tile_materials, tile_material_indices
 from .options import Options
 from .planar import cell_size, check_cell
 from .record import NodeRecord
@@ -105,7 +107,11 @@ def _put_tile(column: int, row: int, value: int, record: NodeRecord) -> None:
     old = data.set_word(record.node, int(row * width + column), value)
     record.form.edits.note((column, row), partial(_put_tile, column, row, old))
     kind = _kind_of(value, sizes["text"], tuple(sizes["solid"]), tuple(sizes["one_way_tiles"]))
-    shape.set_tile(column, height - 1 - row, kind)
+    pairs, tile = sizes["materials"], chr(value) if sizes["text"] else value
+    place = bisect_left(pairs, tile, key=itemgetter(0))
+    shape.set_tile(
+        column, height - 1 - row, kind, place if place < len(pairs) and pairs[place][0] == tile else -1
+    )
 
 
 class TileMapCollider(Collider):
@@ -113,6 +119,7 @@ class TileMapCollider(Collider):
 
     In strings, the characters of `solid` are solid and those of `one_way_tiles` are one-way. In an
     array every number but 0 is solid, unless `solid` and `one_way_tiles` are given as numbers.
+    `materials` gives names to characters or numbers.
     """
 
     _kind = "tiles"
@@ -130,12 +137,21 @@ class TileMapCollider(Collider):
         tile_size: float | Vector = 1,
         solid: Marks = "#",
         one_way_tiles: Marks = "-",
+        *,
+        materials: Mapping[Any, str | None] | None = None,
         **options: Unpack[Options],
     ) -> None:
-        super().__init__(
-            _read_rows(rows) | {"tile_size": tile_size, "solid": solid, "one_way_tiles": one_way_tiles},
-            options,
-        )
+        sizes = {"tile_size": tile_size, "solid": solid, "one_way_tiles": one_way_tiles}
+        super().__init__(_read_rows(rows) | sizes | {"materials": list_tile_materials(materials)}, options)
+
+    @property
+    def materials(self) -> dict[Any, str]:
+        """The name of each character or number that has one, as a copy."""
+        return dict(self._record.size("materials"))
+
+    @materials.setter
+    def materials(self, materials: Mapping[Any, str | None] | None) -> None:
+        self._record.resize({"materials": list_tile_materials(materials)})
 
     @property
     def rows(self) -> list[str] | Array:
@@ -181,7 +197,9 @@ class TileMapCollider(Collider):
         record.change(record.form, record.options)
 
     @staticmethod
-    def _check(tiles: Any, text: Any, tile_size: Any, solid: Any, one_way_tiles: Any) -> dict[str, Any]:
+    def _check(
+        tiles: Any, text: Any, tile_size: Any, solid: Any, one_way_tiles: Any, materials: Any = ()
+    ) -> dict[str, Any]:
         tiles = _check_tiles(tiles)
         if engine.read_flag(text, "text") and not 0 <= tiles.min() <= tiles.max() <= sys.maxunicode:
             raise ValueError("rows of text must hold only code points")
@@ -191,8 +209,16 @@ class TileMapCollider(Collider):
             "tile_size": check_cell(tile_size, "tile_size"),
             "solid": _check_marks(solid, "solid", text, "#"),
             "one_way_tiles": _check_marks(one_way_tiles, "one_way_tiles", text, "-"),
+            "materials": check_tile_materials(materials, text),
         }
 
     @staticmethod
-    def _build(tiles: Array, text: bool, tile_size: Any, solid: Any, one_way_tiles: Any) -> engine.Shape:
-        return engine.TileMap(_kinds(tiles, text, solid, one_way_tiles)[::-1].T, tile_size)
+    def _build(
+        tiles: Array, text: bool, tile_size: Any, solid: Any, one_way_tiles: Any, materials: Any
+    ) -> engine.Shape:
+        shape = engine.TileMap(_kinds(tiles, text, solid, one_way_tiles)[::-1].T, tile_size)
+        if materials:
+            shape.set_materials(
+                [name for _, name in materials], tile_material_indices(tiles, materials)[::-1].T
+            )
+        return shape

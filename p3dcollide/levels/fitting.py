@@ -16,7 +16,7 @@ from ..colliders import (
 )
 from ..colliders.builtin import colliders_for_solids
 from ..colliders.fitted import FittedCollider
-from ..colliders.geoms import model_geometry
+from ..colliders.geoms import model_geometry, net_material_tag, read_model
 from ..colliders.stored import Array
 from ..engine.hints import Path
 
@@ -51,15 +51,25 @@ def own_geometry(path: Path) -> list[Path]:
     return [child for child in found if not child.name] or found
 
 
-def fit(shape: str, geometry: list[Path], place: Path, options: Any) -> Collider:
-    """An unattached collider in the space of `place`."""
+def gathered(geometry: list[Path], place: Path) -> Path:
+    """A model of just these GeomNodes, with their materials, in the space of `place`."""
     model = NodePath(place.name)
+    model.set_tag("material", net_material_tag(place) or "")
     for path in geometry:
         copy = GeomNode("")
         copy.add_geoms_from(path.node())
+        copy.set_state(path.get_net_state())
+        copy.set_tag("material", net_material_tag(path) or "")
         model.attach_new_node(copy).set_transform(path.get_transform(place))
+    return model
+
+
+def fit(shape: str, geometry: list[Path], place: Path, options: Any) -> Collider:
+    """An unattached collider in the space of `place`."""
+    model = gathered(geometry, place)
     if shape == "capsule":
-        return _capsule(model_geometry(model)[0], options)
+        whole = read_model(model)
+        return _capsule(whole.vertices, options | {"material": whole.sole_material()})
     if shape == "exact box":
         # A box whose rotation was applied to its vertices is its own hull.
         shape = "box" if _is_upright_box(model_geometry(model)[0]) else "convex"

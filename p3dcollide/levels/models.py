@@ -17,6 +17,7 @@ from ..engine.hints import Path
 from .fitting import MIRROR_WRAPPER, SHAPES, fit, has_faces, hide_geometry, own_geometry
 from .names import Request, request_in, served_by
 from .properties import blaming, plain_names, read_flag, read_layer_set
+from .surfaces import copy_materials, surface_options_in
 
 ADOPTED_TAG = "p3dcollide-adopted"
 
@@ -69,7 +70,7 @@ class Plan:
         with blaming(f"node {node.name!r}"):
             tags = plain_names({key: node.get_tag(key) for key in node.get_tag_keys()})
             own = _options_in(tags)
-            options = inherited | own
+            options = inherited | own | surface_options_in(tags)
             if isinstance(node, CollisionNode):
                 self._add_solids(path, options)
             elif node.has_tag(ADOPTED_TAG):
@@ -105,7 +106,7 @@ class Plan:
         return True
 
     def _add_solids(self, path: Path, options: dict[str, Any]) -> None:
-        self._claim_art(path)
+        art = self._claim_art(path)
         if not self._is_new(path):
             return
         node = path.node()
@@ -123,13 +124,19 @@ class Plan:
         if "trigger" not in options and not _is_blender_body(path):
             for collider, sources in converted:
                 collider.trigger = not sources[0].is_tangible()
-        self.additions.append((path, [collider for collider, _ in converted]))
+        colliders = [collider for collider, _ in converted]
+        copy_materials(art, path, colliders)
+        self.additions.append((path, colliders))
 
-    def _claim_art(self, path: Path) -> None:
+    def _claim_art(self, path: Path) -> list[Path]:
         """The geometry that a CollisionNode stands for: beneath it from glTF, beside it from an egg."""
-        self.claimed.update(path.find_all_matches("**/+GeomNode"))
-        if path == self.model:
-            return
+        found = list(path.find_all_matches("**/+GeomNode"))
+        if path != self.model:
+            found += self._take_art_beside(path)
+        self.claimed.update(found)
+        return list(dict.fromkeys(found))
+
+    def _take_art_beside(self, path: Path) -> list[Path]:
         parent = path.get_parent()
         is_wrapper = parent.name == "" and parent != self.model
         if parent not in self.unclaimed:
@@ -137,8 +144,8 @@ class Plan:
             for art in parent.find_all_matches("**/+GeomNode" if is_wrapper else "+GeomNode"):
                 self.unclaimed[parent].setdefault(art.name, []).append(art)
         by_name = self.unclaimed[parent]
-        for name in list(by_name) if is_wrapper or parent.name == path.name else [path.name]:
-            self.claimed.update(by_name.pop(name, ()))
+        names = list(by_name) if is_wrapper or parent.name == path.name else [path.name]
+        return [art for name in names for art in by_name.pop(name, ())]
 
     def _add_object(self, path: Path, request: Request | None, options: dict[str, Any]) -> None:
         if request is None:
@@ -198,6 +205,8 @@ class Plan:
                 if collider.one_way and not collider.get_transform().is_identity():
                     collider.one_way = OneWay(local=False)  # its turn only lines it up with its shape
                 collider.reparent_to(path)
+                if any(collider.surface_velocity):
+                    collider.surface_velocity = collider.get_relative_vector(path, collider.surface_velocity)
             path.set_tag(ADOPTED_TAG, "")
             adopted += colliders
         nodes = {collider.node() for collider in adopted}

@@ -38,6 +38,13 @@ def read_amount(value: Any, name: str) -> float:
         raise ValueError(f"property {name!r} must be a finite number, not {value!r}") from None
 
 
+def read_friction(value: Any) -> float:
+    friction = read_amount(value, "friction")
+    if friction < 0:
+        raise ValueError(f"property 'friction' must not be negative, but is {friction:g}")
+    return friction
+
+
 def read_layer_set(value: Any, name: str) -> Any:
     """A whole number is bits, and text is names between commas."""
     if isinstance(value, str):

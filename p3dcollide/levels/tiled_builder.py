@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from panda3d.core import NodePath
 
-from ..colliders import Collider, OneWay, TileMapCollider
+from ..colliders import Collider, OneWay
 from ..colliders.stored import Array, protected_node
 from ..engine.hints import Path
 from .properties import blaming, plain_names, read_amount
@@ -19,8 +19,19 @@ from .tiled_data import (
     Map,
     Properties,
     Thing,
+    Tile,
 )
-from .tiled_rules import SIDES, Reach, Stance, full_properties, has_velocity, options_in, stances_of
+from .tiled_grid_plans import ONE_WAY_TILE, SOLID_TILE, GridPlan
+from .tiled_rules import (
+    SIDES,
+    Reach,
+    Stance,
+    full_properties,
+    has_velocity,
+    material_in,
+    options_in,
+    stances_of,
+)
 from .tiled_shapes import (
     Figure,
     Plane,
@@ -33,7 +44,6 @@ from .tiled_shapes import (
     stretch,
 )
 
-SOLID_TILE, ONE_WAY_TILE = 1, 2
 LONGEST_TAG = 16_000  # characters; longer ones may not fit in a .bam file
 
 
@@ -136,14 +146,16 @@ class Builder:
                 break
         return count
 
-    def _pieces(self, figures: Any, name: str, properties: Properties, stance: Stance) -> Iterator[Piece]:
+    def _pieces(
+        self, figures: Any, name: str, properties: Properties, tile: Tile | None, stance: Stance
+    ) -> Iterator[Piece]:
         """Each figure comes with the collision shape that it is, if it is one."""
         for figure, shape in figures:
             tags = properties | (shape.properties if shape else {})
             own = plain_names(tags)
             if stance.admits(own, shape is not None):
-                settings = stance.properties | own
-                yield Piece(figure, options_in(settings) | {"name": (shape and shape.name) or name}, tags)
+                names = {"name": (shape and shape.name) or name, "material": material_in(own, tile, stance)}
+                yield Piece(figure, options_in(stance.properties | own) | names, tags)
 
     def _cell_pieces(self, gid: int, layer: Layer, stance: Stance) -> list[Piece]:
         """In pixels from the bottom left of a cell."""
@@ -151,7 +163,7 @@ class Builder:
         box = self.source.cell if tile.tileset.tile_render_size == "grid" else tile.size
         to_corner = shift(box[0] / 2, -box[1] / 2)
         figures = ((figure.under(to_corner), shape) for figure, shape in figures_of_tile(tile, gid, box))
-        return list(self._pieces(figures, tile.class_name or layer.names[-1], tile.properties, stance))
+        return list(self._pieces(figures, tile.class_name or layer.names[-1], tile.properties, tile, stance))
 
     def _thing_pieces(self, thing: Thing, layer: Layer, stance: Stance) -> list[Piece]:
         """In pixels, in the object's own frame."""
@@ -162,13 +174,11 @@ class Builder:
             figures = figures_of_tile(thing.tile, thing.flips, drawn_size(thing))
         elif figure := figure_of(thing):
             figures = [(figure, None)]
-        return list(self._pieces(figures, name_of(thing, layer), full_properties(thing), stance))
+        return list(self._pieces(figures, name_of(thing, layer), full_properties(thing), thing.tile, stance))
 
-    def _sort_tiles(
-        self, layer: Layer, stance: Stance
-    ) -> tuple[list[tuple[dict[str, Any], dict[int, int]]], dict[int, list[Piece]]]:
+    def _sort_tiles(self, layer: Layer, stance: Stance) -> tuple[list[GridPlan], dict[int, list[Piece]]]:
         """Tiles that fill their cells go in grids, one for each set of options. The rest are loose."""
-        grids: dict[str, tuple[dict[str, Any], dict[int, int]]] = {}
+        grids: dict[str, list[GridPlan]] = {}
         loose: dict[int, list[Piece]] = {}
         for gids in _alike(layer):
             for piece in self._cell_pieces(gids[0], layer, stance):
@@ -183,8 +193,12 @@ class Builder:
                     options["name"] = layer.names[-1]
                 if options["one_way"] == "up" and not self.plane.is_top_down:
                     options["one_way"], kind = None, ONE_WAY_TILE
-                grids.setdefault(repr(options), (options, {}))[1].update(dict.fromkeys(gids, kind))
-        return list(grids.values()), loose
+                material = options.pop("material")
+                plans = grids.setdefault(repr(options), [])
+                if not plans or not plans[-1].has_room_for(material):
+                    plans.append(GridPlan(options))
+                plans[-1].add(gids, kind, material)
+        return [plan for plans in grids.values() for plan in plans], loose
 
     def _add_tiles(self, layer: Layer, stance: Stance, node: Path) -> None:
         grids, loose = self._sort_tiles(layer, stance)
@@ -192,14 +206,12 @@ class Builder:
         self.grid_allowance.spend(len(grids) * sum(block.gids.size for block in layer.blocks))
         for column, row, gids in layer.blocks:
             corner = self.to_level @ shift(*(column, row) * cell + layer.offset)
-            for options, kinds in grids:
-                rows = np.zeros(gids.shape, np.uint8)
-                for kind in set(kinds.values()):
-                    rows[np.isin(gids, [gid for gid in kinds if kinds[gid] == kind])] = kind
+            for plan in grids:
+                rows = plan.rows(gids)
                 if rows.any():
                     self.allowance.spend(1)
                     size = cell * self.to_units[0, 0]
-                    grid = TileMapCollider(rows, size, SOLID_TILE, ONE_WAY_TILE, **self._options(options))
+                    grid = plan.collider(rows, size, self._options(plan.options))
                     self.plane.place(grid, shift(*mapped(corner, (0, len(gids) * cell[1]))))
                     grid.reparent_to(node)
                     self.colliders.append(grid)
@@ -245,11 +257,18 @@ class Builder:
     def _options(self, options: dict[str, Any]) -> Any:
         """A one-way side is the map's, however the shape is flipped or turned."""
         side = options["one_way"]
+        if "surface_velocity" in options:
+            velocity = self.plane.vector(*mapped(self.to_units, options["surface_velocity"]))
+            options = options | {"surface_velocity": velocity}
         return options | {"one_way": bool(side) and OneWay(self.plane.vector(*SIDES[side]), local=False)}
 
     def _make(self, piece: Piece, matrix: Array, parent: Path) -> Collider:
         collider = self.plane.collider(piece.figure.under(matrix), self._options(piece.options))
         tagged(collider, piece.tags).reparent_to(parent)
+        if "surface_velocity" in piece.options:  # which is the map's too, however the shape is turned
+            collider.surface_velocity = collider.get_relative_vector(
+                parent.get_top(), collider.surface_velocity
+            )
         self.colliders.append(collider)
         return collider
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from .properties import blaming, plain_names, read_flag, read_layer_set
-from .tiled_data import Layer, Properties, Thing
+from .properties import blaming, plain_names, read_amount, read_flag, read_friction, read_layer_set
+from .tiled_data import Layer, Properties, Thing, Tile
 
 COLLISION_WORDS = {"collision", "collider", "solid"}
 OBSTACLE_WORDS = {"wall", "platform", "obstacle", "bound"}
@@ -83,14 +83,27 @@ def _side(properties: Properties) -> str | None:
 
 
 def options_in(properties: Properties) -> dict[str, Any]:
-    """As for a collider, but with the name of a side for `one_way`."""
-    options = {
+    """As for a collider, but with the name of a side for `one_way`, and `surface_velocity` in pixels."""
+    options: dict[str, Any] = {
         "trigger": read_flag(properties.get("trigger", False), "trigger"),
         "one_way": _side(properties),
     }
+    if "friction" in properties:
+        options["friction"] = read_friction(properties["friction"])
+    pixels = [
+        read_amount(properties.get(f"surfacevelocity{axis}", 0), f"surface_velocity_{axis}") for axis in "xy"
+    ]
+    if any(pixels):
+        options["surface_velocity"] = pixels
     return options | {
         name: read_layer_set(properties[name], name) for name in ("layer", "mask") if name in properties
     }
+
+
+def material_in(own: Properties, tile: Tile | None, stance: Stance) -> str | None:
+    """Its `material` property, or else its tile's class, or else its layer's property."""
+    choices = own.get("material", ""), tile.class_name if tile else "", stance.properties.get("material", "")
+    return next(filter(None, (str(choice).strip() for choice in choices)), None)
 
 
 def _named_layers(layers: list[Layer], names: Collection[str]) -> list[bool]:

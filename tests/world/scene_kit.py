@@ -35,6 +35,12 @@ OPTIONS = {
     "continuous": True,
     "enabled": False,
 }
+# What format version 2 added.
+SURFACE = {"material": "glacé", "friction": 0.125, "surface_velocity": (1, -2, 0.5)}
+MATERIALS = {
+    pc.MeshCollider: {"materials": ["stone", None, "木"], "triangle_materials": [2, 0, 1, 0]},
+    pc.TileMapCollider: {"materials": {"X": "brick", "=": "plank"}},
+}
 
 
 def one_of_each(parent, **options):

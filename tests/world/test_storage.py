@@ -9,7 +9,20 @@ import numpy as np
 import pytest
 from direct.stdpy import pickle as panda_pickle
 from panda3d.core import Filename, Loader, LoaderOptions, ModelPool, NodePath
-from scene_kit import DT, OPTIONS, SIZES, TETRA, TETRA_FACES, art, assert_settings, at, ball, one_of_each
+from scene_kit import (
+    DT,
+    MATERIALS,
+    OPTIONS,
+    SIZES,
+    SURFACE,
+    TETRA,
+    TETRA_FACES,
+    art,
+    assert_settings,
+    at,
+    ball,
+    one_of_each,
+)
 
 import p3dcollide as pc
 from p3dcollide import Collider
@@ -27,6 +40,34 @@ def level(**options):
         collider.set_pos_hpr((6 * index, 0, 0), (10 * index, 5, 0))
         art(collider)
     return model
+
+
+def with_surfaces():
+    model = level(**OPTIONS, **SURFACE)
+    (mesh,), (tiles,) = pc.MeshCollider.find_all(model), pc.TileMapCollider.find_all(model)
+    mesh.set_materials(**MATERIALS[pc.MeshCollider])
+    tiles.materials = MATERIALS[pc.TileMapCollider]["materials"]
+    return model
+
+
+def assert_surfaces(colliders, version):
+    """By their properties, and by what a world finds on them."""
+    found = {type(collider): collider for collider in colliders}
+    assert len(found) == len(SIZES)
+    plain = {"material": None, "friction": 1, "surface_velocity": (0, 0, 0)}
+    for kind, collider in found.items():
+        assert_settings(
+            collider, kind, OPTIONS | (SURFACE | MATERIALS.get(kind, {}) if version == 2 else plain)
+        )
+    names = []
+    faces = [np.array(TETRA)[list(face)].mean(axis=0) for face in TETRA_FACES]
+    for kind, points in ((pc.MeshCollider, faces), (pc.TileMapCollider, [(0.25, 0, 0.75), (0.75, 0, 1.1)])):
+        world = pc.CollisionWorld(NodePath("root"))
+        twin = found[kind].copy_to(world.root)
+        twin.clear_transform()
+        twin.enabled, twin.trigger, twin.one_way, twin.center = True, False, False, (0, 0, 0)
+        names += [world.nearest(point).material for point in points]
+    assert names == (["木", "stone", "glacé", "stone", "brick", "plank"] if version == 2 else [None] * 6)
 
 
 def load(file):
@@ -123,20 +164,47 @@ def assert_whole(model):
 
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_place_and_settings_survive(operation, tmp_path):
-    model = OPERATIONS[operation](level(**OPTIONS), tmp_path)
+    model = OPERATIONS[operation](with_surfaces(), tmp_path)
+    assert_surfaces(Collider.find_all(model), 2)
+    assert_surfaces(Collider.find_all(through_bam(model)), 2)
     assert_whole(model)
     assert_whole(through_bam(model))  # so the nodes hold it all, with no help from live objects
 
 
-@pytest.mark.parametrize("name", ["version-1.bam", "version-1.pickle"])
-def test_files_of_format_version_1_open_whole(name):
-    file = FIXTURES / name
-    if name.endswith(".bam"):
-        assert_whole(load(file))
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("suffix", ["bam", "pickle"])
+def test_files_of_each_format_version_open_whole(version, suffix):
+    file = FIXTURES / f"version-{version}.{suffix}"
+    if suffix == "bam":
+        colliders = Collider.find_all(model := load(file))
     else:
         colliders = pickle.loads(file.read_bytes())
-        for collider, kind in zip(colliders, SIZES, strict=True):
-            assert_settings(collider, kind, OPTIONS)
+    assert {json.loads(collider.get_tag("p3dcollide"))["version"] for collider in colliders} == {version}
+    assert_surfaces(colliders, version)
+    if suffix == "bam":
+        assert_whole(model)
+
+
+def test_a_collider_of_version_1_takes_surfaces_and_is_saved_as_version_2():
+    model = load(FIXTURES / "version-1.bam")
+    for collider in Collider.find_all(model):
+        for name, value in SURFACE.items():
+            setattr(collider, name, value)
+    (mesh,), (tiles,) = pc.MeshCollider.find_all(model), pc.TileMapCollider.find_all(model)
+    tiles.set_tile(0, 0, "X")
+    mesh.set_materials(**MATERIALS[pc.MeshCollider])
+    tiles.materials = MATERIALS[pc.TileMapCollider]["materials"]
+    colliders = Collider.find_all(through_bam(model))
+    assert {json.loads(collider.get_tag("p3dcollide"))["version"] for collider in colliders} == {2}
+    assert_surfaces(colliders, 2)
+
+
+def test_a_mesh_stores_more_names_than_a_tag_could():
+    names = [f"material number {number}" for number in range(8000)]
+    mesh = pc.MeshCollider(TETRA, TETRA_FACES, materials=names, triangle_materials=[7999, 0, 1, 2])
+    stream = NodePath(mesh).encode_to_bam_stream()
+    mesh.set_materials(None, None)
+    assert Collider.of(NodePath.decode_from_bam_stream(stream)).materials == names
 
 
 @pytest.mark.parametrize(
@@ -257,7 +325,7 @@ def change_data(fields, path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda fields, path: fields.update(version=2), "version 2.*upgrade"),
+        (lambda fields, path: fields.update(version=3), "version 3.*upgrade"),
         (lambda fields, path: fields.update(version=0), "damaged"),
         (lambda fields, path: "", "damaged"),
         (lambda fields, path: "[1]", "damaged"),
@@ -266,6 +334,8 @@ def change_data(fields, path):
         (lambda fields, path: fields["options"].update(bounce=1), "damaged.*bounce"),
         (lambda fields, path: fields["options"].update(center=[np.nan, 0, 0]), "damaged.*center"),
         (lambda fields, path: path.node().remove_all_children(), "damaged.*missing"),
+        (lambda fields, path: fields["options"].update(friction=-1), "damaged.*friction"),
+        (lambda fields, path: fields["options"].pop("friction"), "damaged.*friction"),
         (change_data, "damaged.*digest"),
     ],
 )
@@ -293,7 +363,9 @@ def places_in(value, route=()):
 @pytest.mark.heavy
 @pytest.mark.parametrize("kind", SIZES)
 def test_no_wrong_field_gets_past_as_another_kind_of_error(kind):
-    original = kind(**SIZES[kind], name="victim", **OPTIONS | {"enabled": True})
+    original = kind(
+        **SIZES[kind], name="victim", **OPTIONS | SURFACE | MATERIALS.get(kind, {}) | {"enabled": True}
+    )
     text, refused = original.get_tag("p3dcollide"), 0
     for *route, last in places_in(json.loads(text)):
         for junk in (None, -1, 1e300, "x", [], [[1]], {"a": 1}):

@@ -163,7 +163,9 @@ class EventDispatcher:
         tracked: TrackedBody = event.body.owner
         news: Any
         if event.body.is_pushable:
-            news = make_contact(event.part.handle, event.other.handle, event.gap, event.normal, event.point)
+            news = make_contact(
+                event.part.handle, event.other.handle, event.gap, event.normal, event.point, event.material
+            )
         else:
             news = make_blocked(event)
         for callback in tracked.callbacks:

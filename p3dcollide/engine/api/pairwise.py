@@ -6,7 +6,8 @@ if not cython.compiled:
     from math import fabs
     from typing import Any, Optional
 
-    from ..aliases import Flag, Vec
+    from ..aliases import Flag, Int, Vec
+    from ..collision.materials import material_at
     from ..collision.narrow_phase import NarrowPhase
     from ..collision.proxy import NO_PROXY, Proxy
     from ..collision.settings import ColliderSettings
@@ -40,6 +41,7 @@ class PairwiseContext:
     # Of the last measurement.
     normal: Vec
     point: Vec
+    index: Int
 
     @cython.cfunc
     def proxy(self, link: ColliderLink) -> Proxy:
@@ -54,6 +56,7 @@ class PairwiseContext:
         gap = narrow_phase.between(a, b, limit)
         self.normal = narrow_phase.best.normal
         self.point = narrow_phase.best.point
+        self.index = narrow_phase.best.index
         narrow_phase.release()
         NARROW_PHASES[key] = narrow_phase
         return gap
@@ -94,7 +97,8 @@ def contact_between(first: Any, second: Any) -> Optional[Contact]:
     gap = context.measure(a, b, 0.0)
     if gap > 0.0:
         return None
-    return make_contact(first, second, gap, context.normal, add(context.point, offset))
+    material = material_at(b, context.index, context.point, context.normal)
+    return make_contact(first, second, gap, context.normal, add(context.point, offset), material)
 
 
 @cython.cfunc

@@ -104,6 +104,7 @@ class PushableBase(BodyBase):
             hits.append(
                 new_hit(hit.proxy, hit.index, hit.normal, hit.point, hit.distance, fraction, hit.is_inside)
             )
+            hits[index]._material = hit.material  # as it was then
         return hits
 
 

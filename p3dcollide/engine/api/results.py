@@ -12,6 +12,7 @@ if not cython.compiled:
     from ..aliases import Flag, Floats, Int, Vec
     from ..collision.batch import QueryBatch
     from ..collision.contact import ContactPoint
+    from ..collision.materials import material_at
     from ..collision.pair import ContactPair
     from ..collision.proxy import Proxy
     from ..math.buffers import VecArray
@@ -36,6 +37,7 @@ class ResultBase:
     _collider: Any
     _point: Vec
     _normal: Vec
+    _material: Any
 
     @property
     def collider(self) -> "Collider":
@@ -53,6 +55,11 @@ class ResultBase:
         """Of unit length. It faces the query; in a contact, it leads `collider` away from `other`."""
         normal: LVector3f = as_vector(self._normal)
         return normal
+
+    @property
+    def material(self) -> "str | None":
+        """The name of the material at `point`, or None. In a contact it is that of `other`."""
+        return self._material  # type: ignore[no-any-return]
 
 
 @cython.final
@@ -147,12 +154,14 @@ class Hits:
     _points: VecArray
     _normals: VecArray
     _colliders: list[Any]
+    _materials: list[Any]
 
     def __init__(self, batch: QueryBatch) -> None:
         self._distances = batch.distances
         self._points = batch.points
         self._normals = batch.normals
         self._colliders = batch.handles
+        self._materials = batch.materials
 
     @property
     def hit(self) -> "NDArray[np.bool_]":
@@ -181,6 +190,17 @@ class Hits:
             raise ValueError(f"index must be under {count}, but is {index}")
         return self._colliders[index if index >= 0 else index + count]  # type: ignore[no-any-return]
 
+    def material(self, index: builtins.int) -> "str | None":
+        """The name of the material that one query hit, or None."""
+        if self.collider(index) is None or not self._materials:
+            return None
+        return self._materials[index if index >= 0 else index + len(self._materials)]  # type: ignore[no-any-return]
+
+    @property
+    def materials(self) -> "list[str | None]":
+        """The same for every query, as a new list."""
+        return self._materials[:] or [None] * len(self._colliders)
+
     def __len__(self) -> int:
         return len(self._colliders)
 
@@ -205,17 +225,21 @@ def new_hit(
     hit._distance = distance
     hit._fraction = fraction
     hit._triangle = index
+    hit._material = material_at(proxy, index, point, normal)
     hit._started_inside = is_inside
     return hit
 
 
 @cython.cfunc
-def make_contact(collider: Any, other: Any, gap: float, normal: Vec, point: Vec) -> Contact:
+def make_contact(
+    collider: Any, other: Any, gap: float, normal: Vec, point: Vec, material: Any = None
+) -> Contact:
     contact: Contact = Contact.__new__(Contact)
     contact._collider = collider
     contact._other = other
     contact._point = point
     contact._normal = normal
+    contact._material = material
     contact._depth = -gap if gap < 0.0 else 0.0
     return contact
 
@@ -223,9 +247,9 @@ def make_contact(collider: Any, other: Any, gap: float, normal: Vec, point: Vec)
 @cython.cfunc
 def pair_contact(pair: ContactPair, for_a: Flag) -> Contact:
     if for_a:
-        return make_contact(pair.a.handle, pair.b.handle, pair.gap, pair.normal, pair.point)
+        return make_contact(pair.a.handle, pair.b.handle, pair.gap, pair.normal, pair.point, pair.material_b)
     point = mul_add(pair.point, pair.normal, pair.gap if pair.gap > -INF else 0.0)
-    return make_contact(pair.b.handle, pair.a.handle, pair.gap, neg(pair.normal), point)
+    return make_contact(pair.b.handle, pair.a.handle, pair.gap, neg(pair.normal), point, pair.material_a)
 
 
 def is_touching(link: ColliderLink) -> bool:
@@ -259,4 +283,5 @@ def make_blocked(event: BodyEvent) -> Blocked:
         blocked._squeezed.append(tracked.handle)
     blocked._point = event.point
     blocked._normal = event.normal
+    blocked._material = event.material
     return blocked

@@ -8,6 +8,7 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int, Vec
     from ..collision.filter import QueryFilter
+    from ..collision.materials import material_of
     from ..collision.proxy import Proxy
     from ..collision.settings import EVERY_LAYER
     from ..math.buffers import VecArray
@@ -155,7 +156,9 @@ class WorldQueries:
         found: list[Any] = []
         query.candidates.near(probe.aabb)
         while query.next_overlap(self.filter, probe):
-            contact = make_contact(collider, best.proxy.handle, best.value, best.normal, best.point)
+            contact = make_contact(
+                collider, best.proxy.handle, best.value, best.normal, best.point, material_of(best)
+            )
             found.append((best.proxy.serial, contact))
         return [row[1] for row in sorted(found)]
 

@@ -9,11 +9,12 @@ import numpy as np
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ..aliases import Floats, Int, Vec
-    from ..math.buffers import IntArray, VecArray
+    from ..aliases import Flag, Floats, Int, Ints, Vec
+    from ..math.buffers import IntArray, VecArray, new_buffer
     from ..math.tolerances import INF
-    from ..math.vec import length, mul_add, splat
+    from ..math.vec import ZERO, length, mul_add, splat
     from .filter import QueryFilter
+    from .materials import material_at, material_of
     from .mesh_ray_cast import MeshRayCast, is_surface
     from .proxy import NO_PROXY, Proxy
     from .queries import SceneQuery
@@ -39,12 +40,25 @@ class QueryBatch:
     distances: Floats  # each one's reach or radius, then how far it went
     normals: VecArray
     handles: list[Any]
+    materials: list[Any]  # empty until a hit has one
+    triangles: Ints  # of the rays at a mesh with materials
+    notes_triangles: Flag
 
     def __init__(self, starts: Any, sizes: Any) -> None:
         self.points = VecArray(starts, True)
         self.distances = sizes.data
         self.normals = VecArray(np.empty_like(starts), True)
         self.handles = [None] * self.points.count
+        self.materials = []
+        self.notes_triangles = False
+
+    @cython.cfunc
+    @cython.inline
+    def note_material(self, row: Int, material: Any) -> None:
+        if material is not None:
+            if not self.materials:
+                self.materials = [None] * len(self.handles)
+            self.materials[row] = material
 
     @cython.cfunc
     def sweep_spheres(self, search: SceneQuery, filter: QueryFilter, motions: VecArray) -> None:
@@ -54,6 +68,7 @@ class QueryBatch:
                 filter, search.make_sphere(self.points.at(row), self.distances[row]), motions.at(row)
             ):
                 self.handles[row] = hit.proxy.handle
+                self.note_material(row, material_of(hit))
                 self.answer(row, hit.value * length(motions.at(row)), hit.point, hit.normal)
             else:
                 self.answer(row, INF, splat(NAN), splat(NAN))
@@ -71,6 +86,8 @@ class QueryBatch:
             )
             if best.value < INF:
                 self.handles[row] = best.proxy.handle
+                point = mul_add(self.points.at(row), ways.at(row), best.value)
+                self.note_material(row, material_at(best.proxy, best.index, point, best.normal))
                 self.distances[row] = best.value
                 self.normals.put(row, best.normal)
             elif surface is not NO_PROXY:
@@ -115,6 +132,9 @@ class QueryBatch:
 
     @cython.cfunc
     def cast_in_parallel(self, mesh_ray: MeshRayCast, surface: Proxy, rows: IntArray, ways: VecArray) -> None:
+        if surface.shape.has_materials and not self.notes_triangles:
+            self.triangles = new_buffer(self.points.count, "i")
+            self.notes_triangles = True
         workers = min(rows.count // RAYS_FOR_A_THREAD, MOST_THREADS)
         if workers < 2:
             self.cast_range(mesh_ray, surface, rows, ways, 0, rows.count)
@@ -134,6 +154,8 @@ class QueryBatch:
         for index in range(rows.count):
             if rows.values[index] < 0:
                 self.handles[~rows.values[index]] = surface.handle
+                triangle: Int = self.triangles[~rows.values[index]] if self.notes_triangles else -1
+                self.note_material(~rows.values[index], material_at(surface, triangle, ZERO, ZERO))
 
     def work(self, surface: Proxy, rows: IntArray, ways: VecArray, start: Int, end: Int) -> None:
         mesh_ray = MeshRayCast()
@@ -154,6 +176,8 @@ class QueryBatch:
                 self.distances[row] = time
                 self.normals.put(row, mesh_ray.normal)
                 rows.values[index] = ~row
+                if self.notes_triangles:
+                    self.triangles[row] = mesh_ray.index
         return end
 
     @cython.cfunc

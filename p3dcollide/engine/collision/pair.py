@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from typing import Optional
+    from typing import Any, Optional
 
     from ..aliases import Bits, Flag, Int, Vec
     from ..math.vec import ZERO
@@ -20,6 +20,8 @@ class ContactPair:
     normal: Vec  # moves `a` away from `b`
     point: Vec  # on `b`
     gap: float
+    material_a: Any  # where they touch
+    material_b: Any
     met_at: float  # the fraction of its first step by which a swept side had reached the other
     is_fleeting: Flag  # they met on the way, and are apart again
     is_severed: Flag  # parted between steps: if they touch in the next, that is a new touch
@@ -43,6 +45,7 @@ class ContactPair:
         self.b = b
         self.normal = self.point = ZERO
         self.gap = 0.0
+        self.material_a = self.material_b = None
         self.met_at = 1.0
         self.is_fleeting = self.is_severed = self.is_over = self.a_entered = self.b_entered = False
         self.begun_at = self.confirmed_at = self.a_entered_at = self.b_entered_at = self.stayed_at = 0
@@ -55,6 +58,8 @@ class ContactPair:
         pair.normal = self.normal
         pair.point = self.point
         pair.gap = self.gap
+        pair.material_a = self.material_a
+        pair.material_b = self.material_b
         pair.met_at = self.met_at
         pair.is_fleeting = self.is_fleeting
         pair.is_severed = self.is_severed
@@ -62,6 +67,11 @@ class ContactPair:
         pair.a_entered = self.a_entered
         pair.b_entered = self.b_entered
         return pair
+
+    @cython.cfunc
+    def set_materials(self, side: Proxy, own: Any, other: Any) -> None:
+        self.material_a = own if side is self.a else other
+        self.material_b = other if side is self.a else own
 
 
 def order_of(pair: ContactPair) -> Bits:

@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from typing import Optional
+    from typing import Any, Optional
 
     from ..aliases import Aabb, Flag, Vec
     from ..bvh.builder import BvhBuilder
@@ -26,6 +26,7 @@ if not cython.compiled:
     from .broad_phase_query import BroadPhaseQuery
     from .contact import ContactPoint, is_one_way_piece
     from .filter import MoverFilter
+    from .materials import material_at, note_materials
     from .mover import Mover
     from .mover_query import MoverQuery
     from .narrow_phase import NarrowPhase
@@ -85,6 +86,8 @@ class PairFinder:
     route: VecArray
     fleeting: list[Proxy]
     hit: ContactPoint
+    own_material: Any  # at that hit
+    hit_material: Any
 
     def __init__(self, cache: PairCache, body_filter: MoverFilter) -> None:
         self.broad_phase = cache.broad_phase
@@ -96,6 +99,7 @@ class PairFinder:
         self.route = VecArray()
         self.fleeting = []
         self.hit = ContactPoint()
+        self.own_material = self.hit_material = None
 
     @cython.cfunc
     def update(self) -> None:
@@ -188,7 +192,8 @@ class PairFinder:
             a, b = b, a
         contact = self.measure(a, b)
         if contact is not None:
-            self.cache.confirm(a, b, contact.found_value, contact.found_normal, contact.point)
+            pair = self.cache.confirm(a, b, contact.found_value, contact.found_normal, contact.point)
+            note_materials(pair, contact, self.narrow_phase)
 
     @cython.cfunc
     def would_pair(self, a: Proxy, b: Proxy) -> Flag:
@@ -277,6 +282,7 @@ class PairFinder:
                 if known is None or not is_touching:
                     known = self.cache.confirm(proxy, other, 0.0, self.hit.normal, self.hit.point)
                     known.is_fleeting = True
+                    known.set_materials(proxy, self.own_material, self.hit_material)
                     self.fleeting.append(proxy)
                 known.met_at = (done - (1.0 - time) * leg) / whole if whole > 0.0 else time
                 return
@@ -304,6 +310,9 @@ class PairFinder:
                 first = time
                 self.hit.normal = query.normal
                 self.hit.point = query.point
+                self.hit_material = material_at(other, pieces.sub_shape.index, query.point, query.normal)
+                own_point = sub(mul_add(query.point, query.normal, skin), mul_add(start, motion, time))
+                self.own_material = material_at(proxy, own.sub_shape.index, own_point, neg(query.normal))
         return first
 
     @cython.cfunc

@@ -72,6 +72,7 @@ class ColliderSettings:
     one_way_rise: float
     one_way_is_local: Flag
     one_way_cosine: float
+    material: Any  # a name, or None
     friction: float
     surface_velocity: Vec  # in its own space
     surface_rise: float
@@ -93,6 +94,7 @@ class ColliderSettings:
         direction, arc, self.one_way_is_local = options["one_way"] or (None, DEFAULT_ARC, True)
         self.one_way_direction, self.one_way_rise = split_rise(direction or (0.0, 0.0, 0.0))
         self.one_way_cosine = -2.0 if arc >= 360.0 else cos(radians(arc / 2.0) + 10.0 * ANGLE_SLACK)
+        self.material = options.get("material")
         self.friction = options.get("friction", 1.0)
         velocity = options.get("surface_velocity", (0.0, 0.0, 0.0))
         self.surface_velocity, self.surface_rise = split_rise(velocity)

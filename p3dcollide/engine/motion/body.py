@@ -8,6 +8,7 @@ if not cython.compiled:
     from ..aliases import Aabb, Flag, Int, Vec
     from ..collision.broad_phase import BroadPhase
     from ..collision.contact import ContactPoint
+    from ..collision.materials import material_of
     from ..collision.mover import ContactCache, Mover
     from ..collision.proxy import NO_PROXY, Proxy, serial_of
     from ..math.aabb import aabb_center, aabb_size, aabb_union, empty_aabb
@@ -237,6 +238,7 @@ class BodyEvent:
     other: Proxy  # what crushes the body, or what the block could not get past
     normal: Vec
     point: Vec
+    material: Any
     gap: float
     squeezed: list[Body]
 
@@ -246,5 +248,6 @@ class BodyEvent:
         self.other = contact.proxy
         self.normal = contact.normal
         self.point = contact.point
+        self.material = material_of(contact)
         self.gap = min(contact.value, 0.0)
         self.squeezed = squeezed

@@ -8,6 +8,7 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int, Vec
     from ..collision.contact import ContactPoint
+    from ..collision.materials import material_of
     from ..collision.mover import OneWayState, Trail
     from ..collision.proxy import NO_PROXY, Proxy
     from ..math.tolerances import ANGLE_SLACK
@@ -63,6 +64,7 @@ class BodyHit:
     proxy: Proxy
     part: Proxy
     index: Int
+    material: Any
     normal: Vec
     point: Vec
     distance: float  # how far the body had come by then
@@ -73,6 +75,7 @@ class BodyHit:
         self.proxy = other.proxy
         self.part = other.part
         self.index = other.index
+        self.material = other.material
         self.normal = other.normal
         self.point = other.point
         self.distance = other.distance
@@ -197,6 +200,7 @@ class BodyState:
         hit.proxy = contact.proxy
         hit.part = contact.part
         hit.index = contact.index
+        hit.material = material_of(contact)
         hit.normal = contact.normal
         hit.point = contact.point
         hit.distance = self.walked
@@ -231,6 +235,7 @@ class BodyScratch:
     ordered_at: Int
     carry: Vec  # what its floor has yet to move it by
     carried: Vec  # how far a floor that user code moved has taken it
+    conveyor_velocity: Vec  # of its floor's surface, in this tick
     pushers: list[Proxy]  # what user code has moved into it
     ignored: list[Proxy]  # what does not block it for now: a pusher yet to push, or a block that crushes
     pushed: Vec  # how far others have pushed it
@@ -254,6 +259,7 @@ class BodyScratch:
         self.start = self.carry = self.carried = self.pushed = self.mounted_at = self.corrected = (
             self.velocity
         ) = ZERO
+        self.conveyor_velocity = ZERO
         self.pushers = []
         self.ignored = []
         self.ordered_at = self.pushed_in = self.push_count = self.group = self.column = 0

@@ -18,6 +18,7 @@ if not cython.compiled:
     from .body_state import CRUSH_OVER, StepContext
     from .character.character import Pushable
     from .character.character_solver import CharacterSolver
+    from .character.conveyors import run_conveyors
     from .user_moves import is_floor_put
 
 
@@ -84,6 +85,7 @@ class Simulation:
                 for rider in self.order:
                     if not rider.state.is_floor_known:
                         solver.find_floor(rider)
+            run_conveyors(solver.slide_solver, self.order, self.context.dt)
             if self.context.dt > 0.0 and self.blocks:
                 self.block_solver.step(self.blocks, dt)
             for pushable in self.order:  # type: ignore[assignment]

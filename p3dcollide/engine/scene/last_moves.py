@@ -115,6 +115,7 @@ class LastMoves:
                 if a is not b and (a, b) not in self.leaving and find_pair(a, b) is None:
                     pair = cache.confirm(a, b, found.gap, found.normal, found.point)
                     pair.met_at = found.met_at
+                    pair.set_materials(a, found.material_a, found.material_b)
                     pair.is_fleeting = True
                     cache.sever(pair, self.owners[stand_in])
             cache.broad_phase.remove(stand_in)

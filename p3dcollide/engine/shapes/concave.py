@@ -6,11 +6,11 @@ import numpy as np
 if not cython.compiled:
     from typing import Any
 
-    from ..aliases import Aabb, Flag, Int, Padding, Vec
+    from ..aliases import Aabb, Flag, Int, Ints, Padding, Vec
     from ..bvh.builder import BvhBuilder
     from ..bvh.tree import Bvh, rounded_out
     from ..math.aabb import aabb_union, empty_aabb
-    from ..math.buffers import VecArray
+    from ..math.buffers import VecArray, flat_copy
     from ..math.vec import ZERO, norm_l1, vec_max, vec_min
     from .shape import Shape
 
@@ -65,6 +65,8 @@ class ConcaveShape(Shape):
     per_leaf: Int
     is_tiled: Flag
     is_filled: Flag  # its pieces are the inside of a 2D shape, not a surface
+    materials: list[Any]  # names, or None
+    material_indices: Ints  # into those, for each triangle or tile; set only if `has_materials`
 
     def __init__(self, name: str, alignment: Int, leaves: Int, per_leaf: Int) -> None:
         Shape.__init__(self, name, alignment)
@@ -74,6 +76,21 @@ class ConcaveShape(Shape):
         self.per_leaf = per_leaf
         self.is_terrain = True
         self.is_tiled = self.is_filled = False
+        self.materials = []
+
+    def set_materials(self, names: Any, indices: Any) -> None:
+        """Only for a shape that is not yet in use."""
+        self.materials = list(names)
+        self.material_indices = flat_copy(indices, "i")
+        self.has_materials = True
+
+    def material_names(self) -> list[Any]:
+        return self.materials[:]
+
+    @cython.cfunc
+    def material_index(self, index: Int, point: Vec, normal: Vec) -> Int:
+        """That of a triangle, or of the tile behind a point in the shape's own space; -1 for none."""
+        return self.material_indices[index] if 0 <= index < len(self.material_indices) else -1
 
     @cython.cfunc
     @cython.nogil

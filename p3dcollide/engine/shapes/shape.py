@@ -22,12 +22,13 @@ class Shape:
     alignment: Int
     is_convex: Flag
     is_terrain: Flag  # two of these are never paired
+    has_materials: Flag  # its triangles or tiles have their own
     __weakref__: object
 
     def __init__(self, name: str, alignment: Int) -> None:
         self.name = name
         self.alignment = alignment
-        self.is_convex = self.is_terrain = False
+        self.is_convex = self.is_terrain = self.has_materials = False
 
     def describe(self) -> tuple[str, Any, Any]:
         """The kind of shape, with its own points and triangles where it has any."""

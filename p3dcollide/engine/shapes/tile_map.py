@@ -5,12 +5,13 @@ import cython
 if not cython.compiled:
     from typing import Any
 
-    from ..aliases import Aabb, Bytes, Flag, Int
+    from ..aliases import Aabb, Bytes, Flag, Int, Vec
     from ..bvh.builder import BvhBuilder
     from ..bvh.tree import rounded_out
     from ..math.aabb import aabb_center, aabb_extent
     from ..math.buffers import flat_copy
-    from ..math.vec import ZERO, norm_l1
+    from ..math.tolerances import INF, SINGLE_NOISE
+    from ..math.vec import ZERO, norm_l1, normalize_or
     from .concave import SubShape
     from .grid import PATCH, Grid
     from .shape import PLANAR
@@ -44,10 +45,32 @@ class TileMap(Grid):
         self.bounds = ZERO, (self.columns * self.step_x, 0.0, self.rows * self.step_y)
         self.tree.size = norm_l1(self.bounds[1])
 
-    def set_tile(self, i: Int, j: Int, kind: Int) -> None:
+    def set_tile(self, i: Int, j: Int, kind: Int, material: Int) -> None:
         self.tiles[i * self.rows + j] = kind
+        if self.has_materials:
+            self.material_indices[i * self.rows + j] = material
         leaf = i // PATCH * self.patches + j // PATCH
         self.tree.refit(leaf, self.patch_aabb(leaf, SubShape()))
+
+    @cython.cfunc
+    def material_index(self, index: Int, point: Vec, normal: Vec) -> Int:
+        """A piece spans several tiles, so this goes by the tile nearest a point just beneath the surface."""
+        way = normalize_or((normal[0] / self.step_x, 0.0, normal[2] / self.step_y), ZERO)
+        x = point[0] / self.step_x - SINGLE_NOISE * way[0]
+        y = point[2] / self.step_y - SINGLE_NOISE * way[2]
+        if not (-1.0 < x < self.columns + 1.0 and -1.0 < y < self.rows + 1.0):
+            return -1
+        column: Int = int(x)
+        row: Int = int(y)
+        found: Int = -1
+        least = INF
+        for i in range(column - 1, column + 2):
+            for j in range(row - 1, row + 2):
+                gap = max(i - x, x - i - 1.0, 0.0) + max(j - y, y - j - 1.0, 0.0)
+                if gap < least and self.tile(i, j) != 0:
+                    least = gap
+                    found = self.material_indices[i * self.rows + j]
+        return found
 
     @cython.cfunc
     def patch_aabb(self, leaf: Int, sub_shape: SubShape) -> Aabb:

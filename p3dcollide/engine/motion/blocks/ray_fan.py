@@ -164,6 +164,10 @@ class RayFan:
                 self.obstacle.proxy = proxy
                 self.obstacle.normal = neg(direction)
                 self.obstacle.point = mul_add(origin, direction, entry)
+                if proxy.shape.has_materials:  # which go by the triangle
+                    self.narrow_phase.best.value = INF
+                    self.narrow_phase.cast_ray(proxy, origin, direction, INF, False)
+                    self.obstacle.index = self.narrow_phase.best.index
                 return room
             self.passed.append(proxy)
             beyond = entry + 2.0 * norm_l1(aabb_extent(proxy.aabb)) + block.skin

@@ -161,6 +161,8 @@ class CharacterSolver:
             state.floor_velocity = self.velocity_of(floor, foot)
             # A floor that tilts drops away from one side of it by up to this much.
             snap += length(sub(floor.displacement(mul_add(foot, up, body.size())), floor.displacement(foot)))
+        if floor.settings.is_conveyor:
+            state.floor_velocity = add(state.floor_velocity, body.scratch.conveyor_velocity)
         if self.context.span > 0.0:
             state.floor_velocity = mul_add(
                 state.floor_velocity, state.ancestor_shift, -1.0 / self.context.span

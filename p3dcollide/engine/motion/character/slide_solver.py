@@ -35,6 +35,7 @@ class SlideSolver:
     sweeper: BodySweeper
     ground: GroundDetector
     stairs: StairSolver
+    carry_filter: BodyFilter
     depth: Int  # of pushes within pushes
     first_pushes: Int  # counts those that are within no other
 
@@ -42,6 +43,7 @@ class SlideSolver:
         self.sweeper = sweeper
         self.ground = sweeper.ground
         self.stairs = StairSolver(sweeper)
+        self.carry_filter = CARRY_FILTER
         self.depth = self.first_pushes = 0
 
     @cython.cfunc
@@ -248,8 +250,8 @@ class SlideSolver:
         scratch.carried = scratch.carry
         scratch.carry = ZERO
         scratch.is_busy = True
-        self.ground.update(body, CARRY_FILTER)
-        self.slide(body, scratch.carried, FREELY, EVERYBODY, CARRY_FILTER)
+        self.ground.update(body, self.carry_filter)
+        self.slide(body, scratch.carried, FREELY, EVERYBODY, self.carry_filter)
         scratch.carried = sub(body.state.position, start)
         scratch.is_busy = False
 

@@ -1,0 +1,72 @@
+"""Finds the name of the material at a place on a proxy."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Any
+
+    from ..aliases import Int, Vec
+    from ..math.tolerances import INF
+    from ..math.transform import transform_point, transform_vector
+    from ..math.vec import mul_add, neg
+    from ..shapes.concave import ConcaveShape
+    from .contact import ContactPoint
+    from .narrow_phase import NarrowPhase
+    from .one_way import is_tile_map
+    from .pair import ContactPair
+    from .proxy import Proxy
+
+
+@cython.cfunc
+@cython.inline
+def material_at(proxy: Proxy, index: Int, point: Vec, normal: Vec) -> Any:
+    """`index` is the triangle that the point is on, and `normal` leads out of the proxy."""
+    return (
+        piece_material(proxy, index, point, normal) if proxy.shape.has_materials else proxy.settings.material
+    )
+
+
+@cython.cfunc
+@cython.inline
+def material_of(contact: ContactPoint) -> Any:
+    return material_at(contact.proxy, contact.index, contact.point, contact.normal)
+
+
+@cython.cfunc
+def piece_material(proxy: Proxy, index: Int, point: Vec, normal: Vec) -> Any:
+    concave: ConcaveShape = proxy.shape  # type: ignore[assignment]
+    if concave.is_tiled:
+        point = transform_point(proxy.inverse, point)
+        normal = transform_vector(proxy.inverse, normal)
+    found = concave.material_index(index, point, normal)
+    name = concave.materials[found] if found >= 0 else None
+    return proxy.settings.material if name is None else name
+
+
+@cython.cfunc
+def note_materials(pair: ContactPair, contact: ContactPoint, narrow_phase: NarrowPhase) -> None:
+    """For a pair just confirmed by this contact, which may be the narrow phase's own, and is then lost."""
+    pair.material_a = pair.a.settings.material
+    pair.material_b = pair.b.settings.material
+    if pair.a.shape.has_materials or pair.b.shape.has_materials:
+        known = contact.proxy
+        index = contact.index
+        point = mul_add(pair.point, pair.normal, pair.gap if pair.gap > -INF else 0.0)
+        pair.material_a = side_material(
+            pair.a, index if known is pair.a else -1, point, neg(pair.normal), narrow_phase
+        )
+        pair.material_b = side_material(
+            pair.b, index if known is pair.b else -1, pair.point, pair.normal, narrow_phase
+        )
+
+
+@cython.cfunc
+def side_material(proxy: Proxy, index: Int, point: Vec, normal: Vec, narrow_phase: NarrowPhase) -> Any:
+    if index < 0 and proxy.shape.has_materials and not is_tile_map(proxy):
+        # A contact of two concave shapes names the triangle of only one.
+        tip = narrow_phase.point_query.tip
+        tip.origin = point
+        narrow_phase.best.value = INF
+        narrow_phase.measure(tip, (point, point), proxy, INF)
+        index = narrow_phase.best.index
+    return material_at(proxy, index, point, normal)
