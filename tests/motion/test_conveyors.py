@@ -69,12 +69,25 @@ def test_a_rider_leaves_the_end_at_its_speed(stage, shape):
 def test_belts_hand_over_to_each_other_and_to_the_floor(stage, shape):
     belt(stage, 2, (-5, 1))
     belt(stage, 2, (1, 4))
-    floor = stage.box((4, 20), (-1, 0))
+    stage.box((4, 20), (-1, 0))
     hero = stage.character((0, 0, 0), shape)
     stage.step(90)
     assert near(stage.at(hero)[0], 3, 0.01)
     stage.step(120)
-    assert hero.floor is floor and 4 <= stage.at(hero)[0] < 4.5
+    assert near(stage.at(hero)[0], 4, 2 * TICK + SKIN)
+    hero.move(stage.out((-0.1, 0, 0)))
+    stage.step(10)
+    assert near(stage.at(hero)[0], 4, 2 * TICK + SKIN)
+
+
+@pytest.mark.parametrize("is_belt_first", [False, True])
+def test_a_belt_that_is_set_flush_in_a_floor(stage, shape, is_belt_first):
+    for is_belt in (is_belt_first, not is_belt_first):
+        belt(stage, 2, (0, 4), (-0.1, 0)) if is_belt else stage.floor()
+    hero = stage.character((-1, 0, 0), shape)
+    hero.walk(stage.out((1, 0, 0)))
+    stage.step(180)
+    assert near(stage.at(hero)[0], 4 + 2 - 4 / 3, 3 * TICK)
 
 
 @pytest.mark.parametrize("speed", [2, -2])
@@ -149,7 +162,9 @@ def test_a_rider_pushes_what_is_not_on_the_belt(stage):
     stage.box((0, 20), (-1, 0))
     rider, ahead = stage.crate(-2), stage.crate(0.2)
     stage.step(120)
-    assert 0 <= stage.at(rider)[0] < 0.1 and near(stage.at(ahead)[0] - stage.at(rider)[0], 1, SKIN)
+    assert near(stage.at(rider)[0], -0.5, 2 * TICK + SKIN) and near(
+        stage.at(ahead)[0] - stage.at(rider)[0], 1, SKIN
+    )
 
 
 def test_a_belt_on_a_block_or_a_moved_floor_adds_to_its_motion(stage):

@@ -99,6 +99,7 @@ class BodyState:
     is_on_step: Flag  # it stands on the steep face of something low
     floor_velocity: Vec
     floor_anchor: Vec  # where the body that it stands on was, when it last followed that
+    touches_conveyor: Flag  # which may lie flush with its floor
     one_way: OneWayState
     is_on_wall: Flag
     is_on_ceiling: Flag
@@ -131,6 +132,7 @@ class BodyState:
         self.ancestor_shift = self.early_carry = self.floor_point = self.core = self.layout = ZERO
         self.scale = 1.0
         self.is_on_step = self.is_crowded = self.is_core_known = False
+        self.touches_conveyor = False
         self.trail = Trail()
         self.one_way = OneWayState()
         self.floor = self.crusher = NO_PROXY
@@ -154,6 +156,7 @@ class BodyState:
         self.is_on_step = other.is_on_step
         self.floor_velocity = other.floor_velocity
         self.floor_anchor = other.floor_anchor
+        self.touches_conveyor = other.touches_conveyor
         self.one_way.copy_from(other.one_way)
         self.is_on_wall = other.is_on_wall
         self.is_on_ceiling = other.is_on_ceiling

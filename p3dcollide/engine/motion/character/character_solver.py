@@ -161,8 +161,7 @@ class CharacterSolver:
             state.floor_velocity = self.velocity_of(floor, foot)
             # A floor that tilts drops away from one side of it by up to this much.
             snap += length(sub(floor.displacement(mul_add(foot, up, body.size())), floor.displacement(foot)))
-        if floor.settings.is_conveyor:
-            state.floor_velocity = add(state.floor_velocity, body.scratch.conveyor_velocity)
+        state.floor_velocity = add(state.floor_velocity, body.scratch.conveyor_velocity)
         if self.context.span > 0.0:
             state.floor_velocity = mul_add(
                 state.floor_velocity, state.ancestor_shift, -1.0 / self.context.span
@@ -236,8 +235,11 @@ class CharacterSolver:
             None if body.has_floor() or dot(state.velocity, up) >= 0.0 else steep_support(body)
         )
         is_sliding: Flag = slope is not None and is_zero(self.velocity_of(slope.proxy, slope.point))
+        state.touches_conveyor = False
         for index in range(body.cache.count):
             contact = body.cache.contacts[index]
+            if contact.proxy.settings.is_conveyor:
+                state.touches_conveyor = True
             if contact.is_hidden:
                 continue
             state.note_hit(contact)

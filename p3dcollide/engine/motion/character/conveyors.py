@@ -7,12 +7,13 @@ if not cython.compiled:
     from typing import Any
 
     from ...aliases import Flag, Vec
+    from ...collision.contact import ContactPoint
     from ...math.aabb import aabb_center
-    from ...math.tolerances import SINGLE_NOISE
+    from ...math.tolerances import INF, SINGLE_NOISE, SKIN_NOISE
     from ...math.vec import ZERO, add, clamp_to_range, dot, is_zero, length, normalize_or, scaled, sub
     from ..body import Body
     from ..body_filter import CARRY_FILTER, USUAL_FILTER
-    from .ground_detector import GroundDetector, best_floor
+    from .ground_detector import LEDGE, GroundDetector, best_floor
     from .slide_solver import SlideSolver
 
 
@@ -23,27 +24,56 @@ def run_conveyors(slide_solver: SlideSolver, bodies: list[Body], dt: float) -> N
     is_any: Flag = False
     for body in bodies:
         body.scratch.conveyor_velocity = ZERO
-        if body.state.floor.settings.is_conveyor and body.parts:
+        if (body.state.floor.settings.is_conveyor or body.state.touches_conveyor) and body.parts:
             body.scratch.conveyor_velocity = conveyor_velocity_under(slide_solver.ground, body)
-            is_any = True
+            is_any = is_any or not is_zero(body.scratch.conveyor_velocity)
     if is_any and dt > 0.0:
         convey(slide_solver, bodies, dt)
 
 
 @cython.cfunc
 def conveyor_velocity_under(ground: GroundDetector, body: Body) -> Vec:
-    floor = body.state.floor
+    if not body.has_floor():
+        return ZERO
+    ground.update(body, USUAL_FILTER)
+    floor = best_floor(body)
+    if floor is None:  # it is wedged, or a step's edge has it
+        return clamp_to_range(
+            body.state.floor.conveyor_velocity(body.state.floor_normal, body.broad_phase.axes)
+        )
+    contact = bearer_of(ground, body, floor)
     axes = body.broad_phase.axes
-    normal = body.state.floor_normal
-    whole = floor.conveyor_velocity(ZERO, axes)
-    if fabs(dot(whole, normal)) > SINGLE_NOISE * length(whole):
+    velocity = contact.proxy.conveyor_velocity(ZERO, axes)
+    if contact.role >= LEDGE:
+        floor = contact
+    if fabs(dot(velocity, floor.surface)) > SINGLE_NOISE * length(velocity):
         # On an edge, a round foot's normal is not the surface's.
-        ground.update(body, USUAL_FILTER)
-        contact = best_floor(body)
-        if contact is not None and contact.proxy is floor:
-            ground.find_surface(body, contact, body.settings.up)
-            normal = contact.surface
-    return clamp_to_range(floor.conveyor_velocity(normal, axes))
+        ground.find_surface(body, floor, body.settings.up)
+        if fabs(dot(velocity, floor.surface)) > SKIN_NOISE * length(velocity):
+            velocity = contact.proxy.conveyor_velocity(floor.surface, axes)
+    return clamp_to_range(velocity)
+
+
+@cython.cfunc
+def bearer_of(ground: GroundDetector, body: Body, floor: ContactPoint) -> ContactPoint:
+    """The floor beneath its centre or nearest that, whatever its foot. A conveyor wins over what it is set in."""
+    if body.cache.count == 1:
+        return floor
+    query = ground.mover_query.convex_query
+    tip = ground.scene_query.narrow_phase.point_query.tip
+    tip.origin = body.foot()
+    best = floor
+    least = INF
+    for index in range(body.cache.count):
+        contact = body.cache.contacts[index]
+        if contact.role >= LEDGE or (contact.is_hidden and floor.covers(contact.piece, body.slack)):
+            gap = max(query.gap(tip, contact.piece, ZERO, INF, False), 0.0)
+            if contact.proxy.settings.is_conveyor:
+                gap -= body.slack
+            if gap < least:
+                least = gap
+                best = contact
+    return best
 
 
 @cython.cfunc
