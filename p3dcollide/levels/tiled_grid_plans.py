@@ -12,7 +12,7 @@ SOLID_TILE, ONE_WAY_TILE = 1, 2
 
 
 class GridPlan:
-    """Solid tiles get odd numbers and one-way tiles even ones: 1 and 2 with no material, and a pair for each."""
+    """Solid tiles are odd and one-way tiles even: 1 and 2 with no material, then a pair for each material."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self.options = options

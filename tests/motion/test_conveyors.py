@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from stage import SKIN, TICK, Stage, near
 
-from p3dcollide import TileMapCollider
+from p3dcollide import Collider, TileMapCollider
 
 
 def running(stage, collider, velocity):
@@ -234,3 +234,41 @@ def test_the_greatest_speeds_end():
     hero = stage.character((0, 0, 0))
     stage.step(3, 1e6)
     assert np.isfinite(stage.at(hero)).all() and stage.at(hero)[0] > 1e8
+
+
+def factory(layout, seed):
+    """Flush belts that run every way between two walls, with bodies dropped on them."""
+    stage, rng = Stage(layout), np.random.default_rng(seed)
+    for x in (-9, 8):
+        stage.box((x, x + 1), (-1, 20))
+    for x in range(-8, 8, 2):
+        belt(stage, rng.choice([0, -6, -1, 2, 9]), (x, x + 2), (-1, rng.choice([0, 0, 0, 0.1])))
+    bodies = []
+    for place in range(12):
+        x, y, z = rng.uniform(-7, 6), rng.uniform(-0.4, 0.4), 0.2 + 2 * (place % 6)
+        x = -abs(x) - 1 if place < 6 else min(abs(x), 6) + 0.5
+        if rng.random() < 0.6:
+            bodies.append(stage.crate(max(x, -7.9), z, y=y))
+        else:
+            bodies.append(stage.character((max(x, -7.5), y, z), rng.choice(["box", "capsule"])))
+    return stage, bodies
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("layout", ["oblique", "2d"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_random_factory_has_no_overlaps_and_plays_the_same_without_caches(layout, seed):
+    (stage, bodies), (twin, twins) = factory(layout, seed), factory(layout, seed)
+    for tick in stage.ticks(300):
+        assert all(
+            contact.depth < SKIN / 10
+            for body in bodies
+            for contact in Collider.of(body.node.get_child(0)).contacts
+        )
+        if tick % 50 == 0:
+            state = twin.world.snapshot()
+            twin.step(7)
+            twin.world.restore(state)
+        twin.world._drop_caches()
+        twin.step()
+        assert [tuple(body.position) for body in bodies] == [tuple(body.position) for body in twins]
