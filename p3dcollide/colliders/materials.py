@@ -46,7 +46,7 @@ def check_triangle_materials(codes: Array | None, indices: Any, triangles: int) 
     numbers = engine.read_array(indices, "triangle_materials")
     if numbers.shape != (triangles,):
         raise ValueError(
-            f"triangle_materials must have an index for each of {triangles} triangles, not the shape {numbers.shape}"
+            f"triangle_materials must have the shape ({triangles},), one a triangle, not {numbers.shape}"
         )
     count = 0 if codes is None else len(unpack_names(codes))
     is_bad = (numbers < 0) | (numbers >= count) | (numbers != np.floor(numbers))

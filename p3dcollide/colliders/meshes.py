@@ -92,7 +92,7 @@ class MeshCollider(FittedCollider):
 
     @property
     def triangles(self) -> Array:
-        """Three vertex indices to a row, read-only. Assigning another number of rows drops their materials."""
+        """Three vertex indices to a row, read-only. Another number of rows drops their materials."""
         return np.asarray(self._record.size("triangles"))
 
     @triangles.setter

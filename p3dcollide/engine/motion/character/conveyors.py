@@ -56,7 +56,7 @@ def conveyor_velocity_under(ground: GroundDetector, body: Body) -> Vec:
 
 @cython.cfunc
 def bearer_of(ground: GroundDetector, body: Body, floor: ContactPoint) -> ContactPoint:
-    """The floor beneath its centre or nearest that, whatever its foot. A conveyor wins over what it is set in."""
+    """The floor beneath its centre, or nearest that. A conveyor wins over a floor that it is set in."""
     if body.cache.count == 1:
         return floor
     query = ground.mover_query.convex_query
