@@ -119,11 +119,13 @@ def test_each_landing_is_reported_once_with_its_speed(rate, unit, plane, foot):
 
 
 @in_all_conditions
-@pytest.mark.parametrize("mover", ["code", "turning", "block", "crate"])
+@pytest.mark.parametrize("mover", ["code", "turning", "block", "crate", "belt", "belt on a block"])
 def test_real_velocity_leaves_out_what_the_floor_does(rate, unit, plane, mover):
     scene = Scene(rate, unit, plane)
     deck = scene.box((-9, 9), (0, 1), (-9, 9))
-    if mover == "block":
+    if "belt" in mover:
+        deck.surface_velocity = (2 * unit, 0, 0)
+    if "block" in mover:
         pc.MovingBlock(scene.world, deck, (3 * unit, 0, 0))
     elif mover == "crate":
         pc.PushableBody(scene.world, deck).velocity = (3 * unit, 0, 0)

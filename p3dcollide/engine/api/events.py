@@ -210,5 +210,9 @@ def arguments_of(event: BodyEvent) -> Any:
     if event.kind == LANDED:
         return new_hit(event.other, event.index, event.normal, event.point, 0.0, 0.0, False), event.value
     if event.body.is_pushable:
-        return (make_contact(event.part.handle, event.other.handle, event.gap, event.normal, event.point),)
+        return (
+            make_contact(
+                event.part.handle, event.other.handle, event.gap, event.normal, event.point, event.material
+            ),
+        )
     return (make_blocked(event),)

@@ -8,6 +8,7 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int, Vec
     from ..collision.contact import ContactPoint
+    from ..collision.materials import material_of
     from ..collision.mover import OneWayState, Trail
     from ..collision.proxy import NO_PROXY, Proxy
     from ..math.tolerances import ANGLE_SLACK, INF
@@ -76,6 +77,7 @@ class BodyHit:
     proxy: Proxy
     part: Proxy
     index: Int
+    material: Any
     normal: Vec
     point: Vec
     distance: float  # how far the body had come by then
@@ -86,6 +88,7 @@ class BodyHit:
         self.proxy = other.proxy
         self.part = other.part
         self.index = other.index
+        self.material = other.material
         self.normal = other.normal
         self.point = other.point
         self.distance = other.distance
@@ -112,6 +115,7 @@ class BodyState:
     is_on_step: Flag  # it stands on the steep face of something low
     floor_velocity: Vec
     floor_anchor: Vec  # where the body that it stands on was, when it last followed that
+    touches_conveyor: Flag  # which may lie flush with its floor
     one_way: OneWayState
     is_on_wall: Flag
     is_on_ceiling: Flag
@@ -152,6 +156,7 @@ class BodyState:
         self.floor_heading = self.parent_heading = ZERO
         self.scale = 1.0
         self.is_on_step = self.is_crowded = self.is_core_known = False
+        self.touches_conveyor = False
         self.trail = Trail()
         self.one_way = OneWayState()
         self.floor = self.crusher = self.heading_floor = NO_PROXY
@@ -182,6 +187,7 @@ class BodyState:
         self.is_on_step = other.is_on_step
         self.floor_velocity = other.floor_velocity
         self.floor_anchor = other.floor_anchor
+        self.touches_conveyor = other.touches_conveyor
         self.one_way.copy_from(other.one_way)
         self.is_on_wall = other.is_on_wall
         self.is_on_ceiling = other.is_on_ceiling
@@ -228,6 +234,7 @@ class BodyState:
         hit.proxy = contact.proxy
         hit.part = contact.part
         hit.index = contact.index
+        hit.material = material_of(contact)
         hit.normal = contact.normal
         hit.point = contact.point
         hit.distance = self.walked
@@ -263,6 +270,7 @@ class BodyScratch:
     carry: Vec  # what its floor has yet to move it by
     carried: Vec  # how far a floor that user code moved has taken it
     ridden: Vec  # how far its floor has gone in this tick
+    conveyor_velocity: Vec  # of its floor's surface, in this tick
     pushers: list[Proxy]  # what user code has moved into it
     ignored: list[Proxy]  # what does not block it for now: a pusher yet to push, or a block that crushes
     pushed: Vec  # how far others have pushed it
@@ -285,6 +293,7 @@ class BodyScratch:
     def __init__(self) -> None:
         self.start = self.carry = self.carried = self.ridden = self.pushed = ZERO
         self.mounted_at = self.corrected = self.velocity = ZERO
+        self.conveyor_velocity = ZERO
         self.pushers = []
         self.ignored = []
         self.ordered_at = self.pushed_in = self.push_count = self.group = self.column = 0
