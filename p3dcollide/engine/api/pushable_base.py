@@ -138,7 +138,8 @@ class PushableBase(BodyBase):
                 best.point = mul_add(origin, up, -best.value)
             else:
                 best.value = INF
-                sphere = query.make_sphere(body.foot(), 0.0)
+                rise = dot(sub(add(body.state.position, body.state.floor_point), origin), up)
+                sphere = query.make_sphere(mul_add(origin, up, rise), 0.0)
                 query.narrow_phase.measure(sphere.piece, sphere.aabb, body.state.floor, INF)
             if best.value == INF:
                 return None
