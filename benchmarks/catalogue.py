@@ -3,6 +3,7 @@
 from . import (
     blocks,
     bodies,
+    characters,
     drawing,
     dropin,
     frames,
@@ -12,11 +13,27 @@ from . import (
     rays,
     snapshots,
     startup,
+    surfaces,
     sweeps,
 )
 from .harness import Row, Sizer
 
-FAMILIES = (frames, rays, sweeps, bodies, blocks, snapshots, pairs, queries, dropin, startup, levels, drawing)
+FAMILIES = (
+    frames,
+    rays,
+    sweeps,
+    bodies,
+    characters,
+    blocks,
+    snapshots,
+    pairs,
+    queries,
+    dropin,
+    startup,
+    levels,
+    drawing,
+    surfaces,
+)
 
 
 def all_rows(size: Sizer = lambda count: count) -> list[Row]:

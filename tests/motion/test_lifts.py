@@ -38,6 +38,16 @@ def test_dwells_at_each_waypoint(stage, rate):
     assert (log, blocked) == ([1, 2, 1, 0], [])
 
 
+@pytest.mark.parametrize("x", [0, 0.1, 1234.567])
+def test_starting_on_a_waypoint_is_no_arrival_however_that_rounds(x):
+    stage = Stage()
+    node = stage.box((0, 1), (0, 1))
+    node.set_x(x)
+    log = calls_of(on_path(stage, node, 1, [(x, 0), (x, 1)], dwell=1).on_arrive)
+    stage.step(200)
+    assert log == [1, 0]
+
+
 def test_a_lone_waypoint_and_cutting_a_wait_short():
     stage = Stage()
     block = stage.block((1, 0), path=[(1, 0, 0)], dwell=100)

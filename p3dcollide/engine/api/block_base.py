@@ -8,10 +8,10 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int
     from ..math.buffers import VecArray
-    from ..math.tolerances import ANGLE_SLACK
+    from ..math.tolerances import ANGLE_SLACK, SINGLE_NOISE
     from ..math.transform import inverted, is_regular, transform_vector
-    from ..math.vec import X_AXIS, ZERO, cross, dot, face_forward, is_zero, length, neg, reject
-    from ..motion.blocks.block import Block, BlockSettings, block_size_factor
+    from ..math.vec import X_AXIS, ZERO, cross, dot, face_forward, is_zero, length, neg, norm_l1, reject, sub
+    from ..motion.blocks.block import Block, BlockSettings, block_size_factor, is_at_waypoint
     from ..motion.blocks.hinged_block import HingedBlock, HingeState
     from ..motion.defaults import DEFAULT_SKIN
     from ..scene.node_hinge import NodeHinge
@@ -74,6 +74,10 @@ class BlockBase(BodyBase):
         progress.target = 0
         progress.sense = 1
         self._block.steer_from(progress.home)
+        way = self._world.axes.project(sub(progress.path.at(0), progress.home))
+        progress.began_on_target = not is_at_waypoint(progress.home, way) and length(way) <= SINGLE_NOISE * (
+            norm_l1(progress.home) + 1.0
+        )
 
     def _clearance(self) -> float:
         with self._world.lock:

@@ -212,5 +212,9 @@ def arguments_of(event: BodyEvent) -> Any:
     if event.kind == ARRIVED:
         return (event.index,)
     if event.body.is_pushable:
-        return (make_contact(event.part.handle, event.other.handle, event.gap, event.normal, event.point),)
+        return (
+            make_contact(
+                event.part.handle, event.other.handle, event.gap, event.normal, event.point, event.material
+            ),
+        )
     return (make_blocked(event),)

@@ -70,6 +70,7 @@ class BlockState:
     target: Int
     sense: Int  # 1 going out, -1 coming back
     pause: float  # what is left of its dwell
+    began_on_target: Flag  # but for the rounding of its node's position, so getting there is no arrival
 
     is_stuck: Flag
     since_turn: float  # how far it has gone since it was last blocked
@@ -83,7 +84,7 @@ class BlockState:
         self.target = self.turns_here = 0
         self.sense = 1
         self.pause = 0.0
-        self.is_stuck = False
+        self.is_stuck = self.began_on_target = False
         self.since_turn = self.squeeze_age = INF
         self.squeeze = NO_POINTS
 
@@ -95,6 +96,7 @@ class BlockState:
         self.target = other.target
         self.sense = other.sense
         self.pause = other.pause
+        self.began_on_target = other.began_on_target
         self.is_stuck = other.is_stuck
         self.since_turn = other.since_turn
         self.turns_here = other.turns_here
@@ -245,7 +247,9 @@ class Block(Body):
         if progress.since_turn > self.skin:
             progress.is_stuck = False
         index = self.arrival() if distance > 0.0 else None
-        if index is not None:
+        if index is not None and progress.began_on_target:
+            progress.began_on_target = False
+        elif index is not None:
             progress.pause = self.rules.dwell
             event = BodyEvent(self, ContactPoint(), [])
             event.kind = ARRIVED
@@ -282,6 +286,7 @@ class Block(Body):
         progress = self.progress
         self.state.velocity = sub(ZERO, self.state.velocity)
         if progress.path is not None:
+            progress.began_on_target = False
             progress.sense = -progress.sense
             progress.target += progress.sense
             self.steer()
