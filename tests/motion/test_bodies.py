@@ -134,13 +134,14 @@ def test_unfit_nodes_are_refused(stage, make):
     shared.instance_to(stage.node())
     cases = [
         (stage.node(name="bare"), "'bare' must be a convex collider or have one"),
-        (stage.sheet([(0, 0), (1, 0)], name="sheet"), "'sheet' is a mesh"),
         (BoxCollider(name="loose"), "'loose' must be beneath the root"),
         (stage.root, "must be beneath the root"),
         (inner, "'inner' is instanced"),
         (stage.crate(5).node, "already moved by <PushableBody 'crate'>"),
         (NodePath(), "node is an empty NodePath"),
     ]
+    if isinstance(make(stage.world, BoxCollider(parent=stage.root)), CharacterController | PushableBody):
+        cases.append((stage.sheet([(0, 0), (1, 0)], name="sheet"), "'sheet' is a mesh"))
     for node, message in cases:
         with pytest.raises(ValueError, match=message):
             make(stage.world, node)
@@ -157,6 +158,7 @@ def test_unfit_nodes_are_refused(stage, make):
         (CharacterController, "skin", [0, -1, "thin"]),
         (PushableBody, "gravity_scale", [nan, "1"]),
         (MovingBlock, "velocity", [(1, 0), (nan, 0, 0), 3]),
+        (MovingBlock, "dwell", [-1, nan, "long"]),
         (MovingBlock, "turn", ["ray", None]),
         (MovingBlock, "rays", [0, 2.5, 10**9]),
         (MovingBlock, "ray_distance", [-1, nan]),

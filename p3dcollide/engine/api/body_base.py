@@ -64,9 +64,8 @@ def check_body_node(node: Optional[WorldNode], name: str, is_block: Flag) -> Wor
             )
         above = above.parent  # type: ignore[assignment]
     if count_parts(node, is_block) == 0:
-        raise ValueError(
-            f"node {name!r} must be a {'' if is_block else 'convex '}collider or have one beneath it"
-        )
+        hint = "; a block's may also be concave" if is_block else ""
+        raise ValueError(f"node {name!r} must be a convex collider or have one beneath it{hint}")
     above = node
     while above.body is None and above.parent is not None:
         above = above.parent  # type: ignore[assignment]
