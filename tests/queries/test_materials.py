@@ -157,15 +157,17 @@ def test_a_walker_feels_each_material(scene, shape):
     node.set_pos(-4, 1, 1.1)
     part = shape(parent=node)
     hero = pc.CharacterController(scene, node)
+    landings = []
+    hero.on_land(lambda hit, speed: landings.append(hit.material))
     for _ in range(30):
         scene.step(1 / 30)
     hero.walk((4, 0, 0))
     for _ in range(60):
         scene.step(1 / 30)
         if abs(node.get_x()) > 0.7:
-            names = {result.material for result in hero.hits + part.contacts}
+            names = {result.material for result in [*hero.hits, *part.contacts, hero.floor_hit]}
             assert names == {"mud" if node.get_x() < 0 else "ice"}
-    assert node.get_x() > 3
+    assert node.get_x() > 3 and landings == ["mud"]
 
 
 @pytest.mark.parametrize("is_spent", [False, True])
