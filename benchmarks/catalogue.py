@@ -2,6 +2,7 @@
 
 from . import (
     bodies,
+    characters,
     drawing,
     dropin,
     frames,
@@ -21,6 +22,7 @@ FAMILIES = (
     rays,
     sweeps,
     bodies,
+    characters,
     snapshots,
     pairs,
     queries,
