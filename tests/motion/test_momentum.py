@@ -51,6 +51,17 @@ def test_an_impulse_lasts_in_the_air_and_ends_against_a_wall(rate, unit, plane):
     assert hero.wall_normal.x == pytest.approx(-1)
 
 
+@on_all_feet
+def test_ice_begins_beneath_the_centre(foot):
+    scene = Scene(300, 1, None, ground=False)
+    scene.box((-9, 1), (-1, 0))
+    scene.box((1, 99), (-1, 0), friction=0)
+    hero = scene.person((0, 0, 0), foot)
+    hero.add_impulse((6, 0, 0))
+    run(scene, 1)
+    assert hero.impulse_velocity.x == pytest.approx(sqrt(36 - 2 * G), abs=0.04)
+
+
 def test_a_crate_and_a_top_down_character_slide_to_a_stop():
     scene = Scene(60, 1, None)
     crate = pc.PushableBody(scene.world, scene.box((-0.5, 0.5), (0, 1), (-0.5, 0.5)))

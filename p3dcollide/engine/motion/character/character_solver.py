@@ -123,7 +123,7 @@ class CharacterSolver:
             carried = ZERO if had_floor else body.horizontal(carried)
         motion = scaled(add(state.velocity, carried), dt)
         if has_momentum(body):
-            motion = clamp_to_range(add(motion, drift(body, self.context)))
+            motion = clamp_to_range(add(motion, drift(self.ground, body, self.context)))
         if body.settings.is_soft:
             motion = add(motion, self.crowd_solver.easing(body, dt))
         fall = self.context.gravity * body.settings.gravity_scale * dt

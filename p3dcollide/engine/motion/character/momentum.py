@@ -7,7 +7,7 @@ if not cython.compiled:
 
     from ...aliases import Flag, Vec
     from ...collision.contact import ContactPoint
-    from ...collision.proxy import NO_PROXY
+    from ...collision.proxy import NO_PROXY, Proxy
     from ...math.tolerances import INF, SINGLE_NOISE
     from ...math.vec import (
         ZERO,
@@ -26,22 +26,25 @@ if not cython.compiled:
     )
     from ..body import Body, pushable_of
     from ..body_state import StepContext
+    from .conveyors import bearer_of
+    from .ground_detector import GroundDetector, best_floor
 
 
 @cython.cfunc
-def drift(body: Body, context: StepContext) -> Vec:
+def drift(ground: GroundDetector, body: Body, context: StepContext) -> Vec:
     """Advances both by a tick, and gives the motion that they add to that of the old `velocity`."""
     state = body.state
     dt = context.dt
     motion = ZERO
+    friction = friction_under(ground, body)
     if has_inertia(body):
         change = body.horizontal(sub(state.target_velocity, state.velocity))
-        rate = acceleration_of(body)
+        rate = acceleration_of(body, friction)
         made = change_within(change, rate, dt)
         state.velocity = add(state.velocity, made)
         motion = motion_of_change(made, rate, dt)
     if not is_zero(state.impulse_velocity):
-        rate = friction_of(body) * fabs(context.gravity * body.settings.gravity_scale)
+        rate = friction * fabs(context.gravity * body.settings.gravity_scale)
         made = change_within(neg(state.impulse_velocity), rate, dt)
         motion = add(mul_add(motion, state.impulse_velocity, dt), motion_of_change(made, rate, dt))
         state.impulse_velocity = add(state.impulse_velocity, made)
@@ -80,19 +83,21 @@ def has_momentum(body: Body) -> Flag:
 
 
 @cython.cfunc
-def friction_of(body: Body) -> float:
+def friction_under(ground: GroundDetector, body: Body) -> float:
     """In a top-down world it is always on the ground."""
     if body.has_floor():
-        return body.state.floor.settings.friction
+        floor = best_floor(body)
+        proxy: Proxy = body.state.floor if floor is None else bearer_of(ground, body, floor).proxy
+        return proxy.settings.friction
     return 1.0 if is_zero(body.settings.up) else 0.0
 
 
 @cython.cfunc
-def acceleration_of(body: Body) -> float:
+def acceleration_of(body: Body, friction: float) -> float:
     settings = body.settings
     if not (body.has_floor() or is_zero(settings.up)):
         return settings.air_acceleration
-    return INF if settings.acceleration == INF else settings.acceleration * friction_of(body)
+    return INF if settings.acceleration == INF else settings.acceleration * friction
 
 
 @cython.cfunc
@@ -105,7 +110,7 @@ def stop_against(body: Body, contact: ContactPoint, wall_velocity: Vec) -> None:
         state.impulse_velocity, away, max(least - dot(state.impulse_velocity, away), 0.0)
     )
     other = pushable_of(contact.proxy)
-    if acceleration_of(body) < INF and (other is None or not other.settings.yields_to_walkers):
+    if acceleration_of(body, 1.0) < INF and (other is None or not other.settings.yields_to_walkers):
         state.velocity = mul_add(state.velocity, away, max(least - dot(state.velocity, away), 0.0))
 
 
