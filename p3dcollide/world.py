@@ -1,13 +1,14 @@
 """CollisionWorld: the task, the debug view, and the entry to queries."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import ceil
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from panda3d.core import ClockObject, NodePath
 
 from . import engine
+from .clock import LARGEST_TIME_SCALE, LONGEST_FRAME, SavedClock, TickClock
 from .colliders import Collider
 from .engine.hints import LayerSet, Path
 from .explain import explain
@@ -17,8 +18,9 @@ if TYPE_CHECKING:
 
 TASK_SORT = 30  # where ShowBase runs its own collisions: after input, game tasks and intervals
 LONGEST_SUBSTEP = 1 / 50
-LONGEST_FRAME = 0.25  # after a stall, the time beyond this is dropped
 STEP_ONCE_DT = 1 / 60
+
+TickListener = TypeVar("TickListener", bound=Callable[[float], object])
 
 
 class CollisionWorld(engine.WorldBase):
@@ -41,9 +43,11 @@ class CollisionWorld(engine.WorldBase):
         self._task: Any = None
         self._debug: DebugView | None = None
         self._debug_options: dict[str, Any] = {}
-        self._fixed_dt: float | None = None
-        self._is_paused = False
-        self._unspent = self._since_tick = 0.0
+        self._clock = TickClock()
+        self._hooks = engine.TickHooks(self)
+        self._tick_callbacks: tuple[Callable[[float], object], ...] = ()
+        self._followers: tuple[Callable[[], None], ...] = ()  # called after each step and each restore
+        self._is_paused = self._is_interpolating = self._is_ticking = False
 
     @property
     def root(self) -> Path:
@@ -56,57 +60,140 @@ class CollisionWorld(engine.WorldBase):
         return self._plane
 
     def step(self, dt: float) -> None:
-        """Advances exactly `dt` seconds: moves bodies, finds pairs, sends events."""
+        """Advances exactly `dt` seconds: calls the tick callbacks, moves bodies, finds pairs, sends events."""
         dt = engine.read_number(dt, "dt", 0.0)
-        self._step(dt, 1, dt)
+        self._tick(dt, 1, dt)
+        if self._clock.before_restore is not None:
+            self._clock.catch_up()
+
+    def on_tick(self, callback: TickListener) -> TickListener:
+        """Calls `callback(dt)` before each step. Also works as a decorator."""
+        if not callable(callback):
+            raise TypeError(f"callback must be callable, not {type(callback).__name__}")
+        self._require_open()
+        self._tick_callbacks += (callback,)
+        return callback
+
+    def remove_callback(self, callback: Callable[[float], object]) -> None:
+        """Stops calling a function that was given to `on_tick`."""
+        if callback not in self._tick_callbacks:
+            raise ValueError(f"callback {callback!r} is not registered with this world")
+        self._tick_callbacks = tuple(other for other in self._tick_callbacks if other != callback)
+
+    def _tick(self, dt: float, substeps: int, span: float) -> None:
+        if not (self._tick_callbacks or self._is_interpolating or self._is_ticking):
+            self._step(dt / substeps, substeps, span)
+            return
+        with self._hooks:
+            if self._is_ticking:
+                raise RuntimeError(
+                    "step() cannot be called while a step is running, as from one of its callbacks"
+                )
+            self._hooks.begin(dt)
+            if self._tick_callbacks and span != dt:
+                span = self._hooks.split_span(dt, span)
+            errors: list[Exception] = []
+            self._is_ticking = True
+            try:
+                for callback in self._tick_callbacks:
+                    if callback in self._tick_callbacks:
+                        _attempt(errors, callback, dt)
+                if self._hooks.is_open():
+                    _attempt(errors, self._step, dt / substeps, substeps, span)
+            finally:
+                self._is_ticking = False
+                self._hooks.end()
+        if errors:
+            for error in errors[1:]:
+                errors[0].add_note(f"Another callback raised {error!r}")
+            raise errors.pop(0)
 
     def _step(self, dt: float, ticks: int, span: float) -> None:
         self._advance(dt, ticks, span)
+        for follower in self._followers:
+            follower()
         if self._debug is not None:
             self._debug.update(has_stepped=True)
 
-    def start(self, fixed_dt: float | None = None) -> None:
-        """Adds a task that steps once a frame by the frame time or, given `fixed_dt`, in fixed ticks."""
+    def start(self, fixed_dt: float | None = None, *, interpolate: bool = False) -> None:
+        """Adds a task that steps once a frame by the frame time or, given `fixed_dt`, in fixed ticks.
+
+        With `interpolate`, bodies are drawn between their last two ticks.
+        """
         from direct.task.TaskManagerGlobal import taskMgr
 
         if fixed_dt is not None:
             fixed_dt = engine.read_number(fixed_dt, "fixed_dt", 1e-4)
+        interpolate = engine.read_flag(interpolate, "interpolate")
+        if interpolate and fixed_dt is None:
+            raise ValueError("interpolate needs fixed_dt; without that, bodies move in every frame")
         self._require_open()
         self.stop()
-        self._unspent = self._since_tick = 0.0
-        self._fixed_dt = fixed_dt
-        self._task = taskMgr.add(self._run, "p3dcollide", sort=TASK_SORT)
+        self._clock.reset(fixed_dt)
+        self._interpolate(interpolate)
+        self._task = taskMgr.add(self._run, "p3dcollide", sort=TASK_SORT, uponDeath=self._end_task)
+
+    def _interpolate(self, is_on: bool) -> None:
+        if is_on or self._is_interpolating:
+            self._is_interpolating = is_on
+            self._hooks.interpolate(is_on)
+
+    def _end_task(self, task: Any) -> None:
+        self._interpolate(False)
 
     def _run(self, task: Any) -> Any:
         elapsed = max(ClockObject.get_global_clock().dt, 0.0)
-        fixed_dt = self._fixed_dt
-        if self._is_paused:
+        clock = self._clock
+        clock.before_restore = None
+        rate = clock.rate()
+        if self._is_paused or rate == 0.0:
             # Moves made in a pause took this long, which a rider's speed must reflect.
-            self._since_tick = self._since_tick + elapsed if self._has_moves_to_pass_on() else 0.0
+            clock.since_step = (
+                clock.since_step + elapsed * (rate or 1.0) if self._has_moves_to_pass_on() else 0.0
+            )
             self._redraw()
-            return task.cont
-        self._since_tick += elapsed
-        if fixed_dt is None:
-            dt = min(elapsed, LONGEST_FRAME)
-            ticks = max(ceil(dt / LONGEST_SUBSTEP), 1)
-            self._step(dt / ticks, ticks, self._take_span())
-            return task.cont
-        self._unspent += min(elapsed, max(LONGEST_FRAME, fixed_dt))
-        running = self._task
-        if self._unspent < fixed_dt * (1 - 1e-6) and self._has_moves_to_pass_on():
-            # No tick is due, but riders must not be drawn behind their floors.
-            self._step(0.0, 1, self._take_span())
-        # The allowance keeps rounding from giving one frame no tick and the next two.
-        while self._unspent >= fixed_dt * (1 - 1e-6) and self._task is running:
-            self._unspent -= fixed_dt
-            if not self._is_paused:  # by a callback; the ticks still due are dropped
-                self._step(fixed_dt, 1, self._take_span() or fixed_dt)
+        else:
+            clock.since_step += elapsed * rate
+            if clock.fixed_dt is None:
+                dt = min(elapsed, LONGEST_FRAME) * rate
+                self._tick(dt, max(ceil(dt / LONGEST_SUBSTEP), 1), clock.take_span())
+            else:
+                self._run_ticks(clock.take_ticks(elapsed, rate, clock.fixed_dt), clock.fixed_dt)
+        if self._is_interpolating:
+            self._hooks.draw(clock.alpha())
         return task.cont
 
-    def _take_span(self) -> float:
-        """The time over which user code has made the moves that no step has seen."""
-        span, self._since_tick = self._since_tick, 0.0
-        return span
+    def _run_ticks(self, ticks: int, fixed_dt: float) -> None:
+        clock, running = self._clock, self._task
+        if ticks == 0 and self._has_moves_to_pass_on():
+            # No tick is due, but riders must not be drawn behind their floors.
+            self._step(0.0, 1, clock.take_span())
+        for _ in range(ticks):
+            if self._task is not running or self._is_paused or clock.rate() == 0.0:
+                break  # by a callback; the ticks still due are dropped
+            self._tick(fixed_dt, 1, clock.take_span() or fixed_dt)
+
+    def _save_clock(self) -> SavedClock:
+        return self._clock.save()
+
+    def _restored(self, clock: SavedClock) -> None:
+        self._clock.load(clock)
+        for follower in self._followers:
+            follower()
+
+    @property
+    def alpha(self) -> float:
+        """The part of a fixed tick that has passed since the last one. With no fixed ticks, 1."""
+        return self._clock.alpha()
+
+    @property
+    def time_scale(self) -> float:
+        """The factor on the task's time, from 0 to 1,000. `step` ignores it."""
+        return self._clock.time_scale
+
+    @time_scale.setter
+    def time_scale(self, value: float) -> None:
+        self._clock.time_scale = engine.read_number(value, "time_scale", 0.0, LARGEST_TIME_SCALE)
 
     @property
     def paused(self) -> bool:
@@ -125,22 +212,27 @@ class CollisionWorld(engine.WorldBase):
         """Pauses, and takes one step: of the task's `fixed_dt`, or else of 1/60 s."""
         self._require_open()
         self._is_paused = True
-        dt = self._fixed_dt or STEP_ONCE_DT
-        self._step(dt, 1, self._take_span() or dt)
+        dt = self._clock.fixed_dt or STEP_ONCE_DT
+        self._tick(dt, 1, self._clock.take_span() or dt)
+        self._interpolate(self._is_interpolating)  # shows the true places
 
     def stop(self) -> None:
         """Removes the task."""
         if self._task is not None:
+            self._task.set_upon_death(None)
             self._task.remove()
             # With no ShowBase, nothing empties the queue of events, and those hold the task.
             self._task.set_function(None)
-            self._task = self._fixed_dt = None
+            self._task = None
+            self._clock.reset(None)
+            self._interpolate(False)
 
     def destroy(self) -> None:
         """Stops it for good. Every touch gets its exit, and the colliders stay in the scene graph."""
         self._require_present("destroy()")
         self.stop()
         self.hide_debug()
+        self._tick_callbacks = ()
         self._close()
 
     @contextmanager
@@ -200,3 +292,10 @@ class CollisionWorld(engine.WorldBase):
             self.show_debug(**self._debug_options)
         else:
             self.hide_debug()
+
+
+def _attempt(errors: list[Exception], call: Callable[..., object], *arguments: float) -> None:
+    try:
+        call(*arguments)
+    except Exception as error:
+        errors.append(error)

@@ -8,6 +8,7 @@ from .api.layers import layers_meet, make_layers, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
 from .api.pushable_base import CharacterBase, CrateBase
 from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
+from .api.tick_hooks import TickHooks
 from .api.world_base import WorldBase
 from .collision.settings import DEFAULT_ARC, ColliderSettings
 from .dropin.from_collider import FromCollider
@@ -61,6 +62,7 @@ __all__ = [
     "Shape",
     "Snapshot",
     "SolidShape",
+    "TickHooks",
     "TileMap",
     "VolumeTests",
     "WorldBase",

@@ -141,6 +141,7 @@ class BodyBase:
     def _prepare_to_act(self, call: str) -> None:
         self._look()
         self._world.check_present(call)
+        self._world.interpolator.withdraw(self._tracked.key)
         self._world.registry.commit()
 
     @cython.final
@@ -148,6 +149,7 @@ class BodyBase:
     @cython.inline
     def _write(self) -> None:
         self._world.registry.bodies.write(self._world.frozen == 0)
+        self._world.interpolator.draw(self._tracked)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._tracked.path.get_name()!r}>"

@@ -19,6 +19,7 @@ if not cython.compiled:
     from ..motion.simulation import Simulation
     from ..scene.coordinate_system import default_axes
     from ..scene.graph_sync import GraphSync
+    from ..scene.interpolator import Interpolator
     from ..scene.keeper import KEEPER
     from ..scene.links import SceneProxy, link_of
     from ..scene.paths import transform_within
@@ -43,6 +44,7 @@ class World:
     simulation: Simulation
     registry: Registry
     graph: GraphSync
+    interpolator: Interpolator
     dispatcher: EventDispatcher
     scene_query: SceneQuery
     filter: QueryFilter  # of the query in hand
@@ -62,6 +64,7 @@ class World:
         self.registry = Registry(NodePath(root), self.simulation, self.pair_cache, resolve)
         self.registry.scope.parts = self, self.broad_phase
         self.graph = self.registry.graph
+        self.interpolator = self.registry.bodies.interpolator
         self.dispatcher = EventDispatcher(self.registry)
         self.scene_query = SceneQuery(self.broad_phase)
         self.filter = QueryFilter()
@@ -93,12 +96,19 @@ class World:
             self.graph.sync()
 
     @cython.cfunc
-    def step(self, dt: float, ticks: Int, span: float) -> None:
+    def check_step(self) -> None:
         self.check_present("step()")
         if self.is_stepping:
             raise RuntimeError(
                 "step() cannot be called while a step is running, as from one of its callbacks"
             )
+
+    @cython.cfunc
+    def step(self, dt: float, ticks: Int, span: float) -> None:
+        self.check_step()
+        interpolator = self.interpolator
+        if interpolator.is_on:
+            interpolator.withdraw_all()
         profiler = self.profiler
         profiler.start()
         self.is_stepping = True
@@ -107,7 +117,11 @@ class World:
             self.graph.sync()
             self.begin_step(span)
             profiler.lap()
+            if interpolator.is_in_tick:
+                interpolator.before_motion()
             self.simulation.step(dt, ticks, span, self.registry.proxies.touched)
+            if interpolator.is_in_tick:
+                interpolator.after_motion()
             profiler.lap()
             self.end_step(span)
             profiler.lap()
@@ -116,6 +130,7 @@ class World:
             self.dispatcher.dispatch()
         finally:
             self.is_stepping = False
+            self.simulation.context.frame_moved = None
             self.registry.proxies.log.parting.clear()
             profiler.stop(self.broad_phase.count(), self.body_count(), len(self.pair_cache.pairs))
             if not self.is_open:

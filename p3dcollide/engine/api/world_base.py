@@ -98,7 +98,9 @@ class WorldBase:
         with world.lock:
             world.check_present("snapshot()")
             world.graph.sync()
-            return take_snapshot(world.registry, world.dispatcher.sending)
+            snapshot = take_snapshot(world.registry, world.dispatcher.sending)
+            snapshot._clock = self._save_clock()
+            return snapshot
 
     def restore(self, state: Snapshot) -> None:
         """Puts back the bodies, the touching pairs, and the colliders' settings and places.
@@ -109,9 +111,12 @@ class WorldBase:
         with world.lock:
             snapshot = world.check_snapshot(state)
             world.check_present("restore()")
+            if world.interpolator.is_on:
+                world.interpolator.forget_motion()
             world.graph.sync()
             world.dispatcher.cancel()
             restore_snapshot(world.registry, snapshot)
+            self._restored(snapshot._clock)
 
     def raycast(
         self,
@@ -351,6 +356,12 @@ class WorldBase:
         with self._world.lock:
             if self._world.is_open:
                 self._world.check_present(call)
+
+    def _save_clock(self) -> Any:
+        raise NotImplementedError
+
+    def _restored(self, clock: Any) -> None:
+        raise NotImplementedError
 
     def _advance(self, dt: float, ticks: Int, span: float) -> None:
         if dt > LONGEST_STEP:

@@ -229,6 +229,7 @@ class BodyScratch:
 
     start: Vec  # where it began the tick
     ordered_at: Int
+    ridden_to: Vec  # where the moves that user code made have left it
     carry: Vec  # what its floor has yet to move it by
     carried: Vec  # how far a floor that user code moved has taken it
     pushers: list[Proxy]  # what user code has moved into it
@@ -254,6 +255,7 @@ class BodyScratch:
         self.start = self.carry = self.carried = self.pushed = self.mounted_at = self.corrected = (
             self.velocity
         ) = ZERO
+        self.ridden_to = ZERO
         self.pushers = []
         self.ignored = []
         self.ordered_at = self.pushed_in = self.push_count = self.group = self.column = 0
@@ -270,7 +272,19 @@ class StepContext:
 
     dt: float  # of each tick
     span: float  # the time over which user code made its moves; 0 between steps
+    frame_moved: Any  # the set of what it moved before the tick callbacks, if those have another span
+    tick_span: float
     gravity: float
 
     def __init__(self) -> None:
         self.dt = self.span = self.gravity = 0.0
+        self.tick_span = 0.0
+        self.frame_moved = None
+
+    @cython.cfunc
+    @cython.inline
+    def span_of(self, proxy: Proxy) -> float:
+        """The time over which user code moved one collider."""
+        if self.frame_moved is None or self.span == 0.0 or proxy in self.frame_moved:
+            return self.span
+        return self.tick_span

@@ -82,6 +82,7 @@ class Simulation:
             if tick == 0:
                 solver.ride_solver.apply_moves(self.order, user_moved)
                 for rider in self.order:
+                    rider.scratch.ridden_to = rider.state.position
                     if not rider.state.is_floor_known:
                         solver.find_floor(rider)
             if self.context.dt > 0.0 and self.blocks:

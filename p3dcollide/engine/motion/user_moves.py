@@ -15,7 +15,7 @@ if not cython.compiled:
 def relative_move(body: Body, proxy: Proxy) -> float:
     """How far a collider has been moved, as seen from whatever the body is travelling with."""
     state = body.state
-    own = scaled(add(state.floor_velocity, state.carried_velocity), body.context.span)
+    own = scaled(add(state.floor_velocity, state.carried_velocity), body.context.span_of(proxy))
     if state.floor.is_displaced and not is_floor_put(body):
         own = state.floor.displacement(state.position)
     return length(body.broad_phase.axes.project(sub(proxy.center_displacement(), own)))
@@ -37,7 +37,7 @@ def is_shot(body: Body, proxy: Proxy) -> Flag:
 
 @cython.cfunc
 def exceeds(body: Body, proxy: Proxy, sizes_a_second: float) -> Flag:
-    span = body.context.span
+    span = body.context.span_of(proxy)
     sizes = min(PUT_SIZES, sizes_a_second * span) if span > 0.0 else PUT_SIZES
     return relative_move(body, proxy) > sizes * aabb_size(proxy.aabb)
 
@@ -46,7 +46,9 @@ def exceeds(body: Body, proxy: Proxy, sizes_a_second: float) -> Flag:
 def is_floor_put(body: Body) -> Flag:
     """Only the change in a floor's motion counts, so a ship may go as fast as it likes."""
     state = body.state
-    jump = mul_add(state.floor.displacement(body.foot()), state.floor_velocity, -body.context.span)
+    jump = mul_add(
+        state.floor.displacement(body.foot()), state.floor_velocity, -body.context.span_of(state.floor)
+    )
     if body.context.span == 0.0 and not is_zero(state.floor_velocity):
         jump = reject(jump, normalize_or(state.floor_velocity, ZERO))
     return length(body.broad_phase.axes.project(jump)) > PUT_SIZES * max(

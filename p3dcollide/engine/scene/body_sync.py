@@ -18,13 +18,15 @@ if not cython.compiled:
     from ..math.vec import add, is_zero, norm_l1, splat, sub, vec_equal
     from ..motion.body import Body
     from ..motion.simulation import Simulation
+    from .drawn import local_transform
     from .graph_sync import GraphSync
+    from .interpolator import Interpolator
     from .keeper import KEEPER
     from .links import SceneProxy
     from .panda_buffer import PANDA_BUFFER
     from .paths import composed_transform
     from .proxy_registry import ProxyRegistry
-    from .tracked_node import TrackedNode, path_matrix
+    from .tracked_node import TrackedNode
     from .world_node import TrackedBody, WorldNode
 
 
@@ -41,6 +43,7 @@ class BodySync:
     staged: dict[TrackedBody, Any]
     leaving: dict[TrackedBody, Any]  # out of the world at a commit, and to be stopped if still so at the step
     serial: Int
+    interpolator: Interpolator
 
     def __init__(self, simulation: Simulation, proxies: ProxyRegistry) -> None:
         self.simulation = simulation
@@ -50,6 +53,7 @@ class BodySync:
         self.staged = {}
         self.leaving = {}
         self.serial = 0
+        self.interpolator = Interpolator(self.bodies)
 
     @cython.cfunc
     def find(self, key: Any) -> Optional[TrackedBody]:
@@ -103,7 +107,7 @@ class BodySync:
             return tracked.body.origin
         node = self.node_of(tracked)
         if node is not None and self.graph.is_in_place(node):
-            stored = PANDA_BUFFER.transform(path_matrix(tracked.path))[3]
+            stored = local_transform(tracked.path)[3]
             if norm_l1(sub(stored, node.local[3])) < CACHE_NOISE:
                 return tracked.body.origin
         if not self.graph.root.is_ancestor_of(tracked.path):
@@ -149,6 +153,8 @@ class BodySync:
 
     @cython.cfunc
     def note_teleport(self, body: Body) -> None:
+        tracked: TrackedBody = body.owner
+        tracked.tick_start = tracked.tick_motion = None
         body.state.note_teleport()
         body.broad_phase.invalidate_contacts()
         proxy: SceneProxy
@@ -192,6 +198,7 @@ class BodySync:
         tracked.callbacks = ()
         if self.find(tracked.key) is not tracked:
             return
+        self.interpolator.withdraw(tracked.key)
         node = self.node_of(tracked)
         if node is not None:
             self.reassign(node, None)
@@ -232,8 +239,15 @@ class BodySync:
     @cython.cfunc
     def write_beneath(self, node: WorldNode, written: list[TrackedNode]) -> None:
         """A body beneath another keeps its own place, so its node must be written too."""
-        if node.body is not None and node.body.body.is_running and self.write_node(node, node.body):
-            written.append(node)
+        tracked = node.body
+        if tracked is not None and tracked.body.is_running:
+            is_drawing: Flag = self.interpolator.fraction_back > 0.0
+            if is_drawing:
+                self.interpolator.withdraw(node.key)
+            if self.write_node(node, tracked):
+                written.append(node)
+            if is_drawing:
+                self.interpolator.draw(tracked)
         child: WorldNode
         for child in node.children:  # type: ignore[assignment]
             if child.colliders > 0 and (child.body is not None or child.children):

@@ -9,17 +9,10 @@ if not cython.compiled:
     from ..aliases import Flag, Int, Transform
     from ..math.transform import IDENTITY, transform_equal
     from ..math.vec import vec_equal
+    from .drawn import local_transform
     from .effect_watch import EffectWatch
     from .limits import MOST_LEVELS, MOST_PATHS, graph_extent, too_deep, too_many_paths
-    from .panda_buffer import PANDA_BUFFER
-    from .tracked_node import (
-        HAS_EFFECTS,
-        TrackedNode,
-        has_moving_effect,
-        node_child_count,
-        node_fancy_bits,
-        path_matrix,
-    )
+    from .tracked_node import HAS_EFFECTS, TrackedNode, has_moving_effect, node_child_count, node_fancy_bits
 
 
 @cython.cclass
@@ -134,7 +127,7 @@ class GraphSync:
         while above.parent is not None:
             if above.is_polled or above.is_forced or above.has_other_parent():
                 return False
-            if not transform_equal(PANDA_BUFFER.transform(path_matrix(above.path)), above.local):
+            if not transform_equal(local_transform(above.path), above.local):
                 return False
             above = above.parent
         return True
@@ -184,7 +177,7 @@ class GraphSync:
             return
         is_first: Flag = tracked.child_nodes is None
         position = tracked.local[3]
-        local = PANDA_BUFFER.transform(path_matrix(tracked.path)) if is_changed else tracked.local
+        local = local_transform(tracked.path) if is_changed else tracked.local
         fancy: Int = node_fancy_bits(tracked.node) if is_changed or tracked.children else 0
         if fancy & HAS_EFFECTS or tracked.is_polled:
             self.set_polled(tracked, has_moving_effect(tracked.node))

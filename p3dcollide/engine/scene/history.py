@@ -9,6 +9,7 @@ if not cython.compiled:
     from ..collision.journal import Journal
     from ..collision.mover import Mover
     from ..collision.settings import ColliderSettings
+    from .drawn import true_state_of
     from .graph_sync import GraphSync
     from .links import ColliderRecord, SceneProxy
     from .tracked_node import TrackedNode
@@ -134,5 +135,5 @@ class History:
         nodes: Any = self.uncaptured if self.journal.epoch > 0 else graph.nodes_by_key.values()
         node: WorldNode
         for node in nodes:
-            node.captured = node.node.get_transform()
+            node.captured = true_state_of(node.path)
         self.uncaptured.clear()

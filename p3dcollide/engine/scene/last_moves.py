@@ -11,10 +11,10 @@ if not cython.compiled:
     from ..collision.proxy import Proxy
     from ..math.transform import compose, is_usable, transform_equal, transform_point, with_origin
     from ..math.vec import dot, length, sub
+    from .drawn import local_transform
     from .links import SceneProxy
-    from .panda_buffer import PANDA_BUFFER
     from .switches import LastMove, SwitchLog, is_in_world, walked_transform
-    from .tracked_node import TrackedNode, has_turning_effect, path_matrix
+    from .tracked_node import TrackedNode, has_turning_effect
 
 
 # A move goes on from the one before if it turns and speeds up no more than this.
@@ -43,7 +43,7 @@ def unseen_last_move(proxy: SceneProxy, root: Any, span: float) -> Optional[Last
     end: Transform = walked_transform(node.path, root)
     below: TrackedNode
     for below in reversed(branch):
-        end = compose(end, PANDA_BUFFER.transform(path_matrix(below.path)))
+        end = compose(end, local_transform(below.path))
         if has_turning_effect(below.node):
             end = with_origin(below.world, end[3])
     if is_stashed:

@@ -7,8 +7,8 @@ if not cython.compiled:
 
     from ..aliases import Int, Transform
     from ..math.transform import IDENTITY, compose, inverted
-    from .panda_buffer import PANDA_BUFFER
-    from .tracked_node import HAS_EFFECTS, has_moving_effect, node_fancy_bits, path_matrix
+    from .drawn import effect_transform, local_transform
+    from .tracked_node import HAS_EFFECTS, has_moving_effect, node_fancy_bits
 
 
 @cython.cfunc
@@ -22,9 +22,8 @@ def composed_transform(path: Any, root: Any) -> Transform:
         node = path.node()
         fancy: Int = node_fancy_bits(node)
         if fancy & HAS_EFFECTS and has_moving_effect(node):
-            matrix = path.get_net_transform().get_mat() if root is None else path.get_mat(root)
-            return compose(PANDA_BUFFER.transform(matrix), transform)
-        transform = compose(PANDA_BUFFER.transform(path_matrix(path)), transform)
+            return compose(effect_transform(path, root), transform)
+        transform = compose(local_transform(path), transform)
     return transform
 
 

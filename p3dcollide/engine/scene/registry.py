@@ -57,6 +57,7 @@ class Registry(GraphListener):
         self.warnings = []
         self.patrolled = 0
         self.graph = self.bodies.graph = GraphSync(root, self)
+        self.bodies.interpolator.graph = self.graph
 
     @cython.cfunc
     def new_node(self, parent: Optional[TrackedNode], path: Any, node: Any) -> TrackedNode:
@@ -202,6 +203,7 @@ class Registry(GraphListener):
     @cython.cfunc
     def forget_moves(self, node: WorldNode) -> None:
         if node.body is not None:
+            self.bodies.interpolator.withdraw(node.key)
             self.bodies.commit(node.body)
             self.bodies.note_teleport(node.body.body)
         proxy = node.proxy

@@ -10,6 +10,7 @@ if not cython.compiled:
     from ..math.transform import IDENTITY, compose
     from ..math.vec import ZERO, vec_equal
     from ..motion.body import Body
+    from .drawn import true_state_of
     from .history import SavedNode, SavedProxy
     from .limits import MOST_LEVELS
     from .links import SceneProxy
@@ -105,7 +106,7 @@ class Rewind:
                 break
             parent, state = self.transform_states.get(path.get_key()) or (
                 path.get_parent(),
-                path.get_transform(),
+                true_state_of(path),
             )
             transform = compose(PANDA_BUFFER.transform(state.get_mat()), transform)
             path = parent

@@ -34,6 +34,7 @@ class SavedBody:
     anchor: NodeAnchor
     origin: Vec
     is_running: Flag
+    tick_motion: Any
 
     def __init__(self, tracked: TrackedBody) -> None:
         self.values = tracked.body.save()
@@ -41,6 +42,7 @@ class SavedBody:
         self.anchor.copy_from(tracked.anchor)
         self.origin = tracked.body.origin
         self.is_running = tracked.body.is_running
+        self.tick_motion = tracked.tick_motion
 
 
 @cython.final
@@ -55,6 +57,7 @@ class Snapshot:
     _absent: list[Any]  # by weak reference, or a series of snapshots would keep a removed body for ever
     _body_serial: Int
     _gravity: float
+    _clock: Any
     # Work that the next step, or the rest of this one, has yet to do.
     _starts: dict[Any, Any]
     _switchings: dict[Any, Switching]
@@ -154,6 +157,7 @@ def restore_bodies(bodies: BodySync, snapshot: Snapshot) -> None:
         bodies.simulation.set_running(tracked.body, saved.is_running)
         tracked.body.load(saved.values)
         tracked.anchor.copy_from(saved.anchor)
+        tracked.tick_motion = saved.tick_motion
         if not vec_equal(saved.origin, tracked.body.origin):
             tracked.body.place_proxies(saved.origin)
         bodies.staged[tracked] = None

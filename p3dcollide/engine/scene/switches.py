@@ -8,8 +8,8 @@ if not cython.compiled:
     from ..aliases import Flag, Transform
     from ..collision.settings import ColliderSettings
     from ..math.transform import IDENTITY, compose, transform_equal
-    from .panda_buffer import PANDA_BUFFER
-    from .tracked_node import HAS_EFFECTS, has_moving_effect, node_fancy_bits, path_matrix, path_parent
+    from .drawn import effect_transform, local_transform
+    from .tracked_node import HAS_EFFECTS, has_moving_effect, node_fancy_bits, path_parent
 
 
 @cython.cfunc
@@ -27,12 +27,12 @@ def walked_transform(path: Any, root: Any) -> Transform:
     while path != root:
         node = path.node()
         if node_fancy_bits(node) & HAS_EFFECTS and has_moving_effect(node):
-            world = PANDA_BUFFER.transform(path.get_mat(root))
+            world = effect_transform(path, root)
             break
         paths.append(path)
         path = path_parent(path)
     while paths:
-        world = compose(world, PANDA_BUFFER.transform(path_matrix(paths.pop())))
+        world = compose(world, local_transform(paths.pop()))
     return world
 
 

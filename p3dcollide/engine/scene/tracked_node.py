@@ -9,6 +9,7 @@ if not cython.compiled:
     from ..aliases import Flag, Int, Transform
     from ..collision.proxy import FilterNode
     from ..math.transform import IDENTITY, compose
+    from .drawn import DRAWN_NODES, drawn_above, effect_transform
     from .panda_buffer import PANDA_BUFFER
 
 
@@ -30,7 +31,6 @@ node_child_count = cython.declare(object, PandaNode.get_num_children)
 node_edits = cython.declare(object, PandaNode.get_bam_modified)
 node_fancy_bits = cython.declare(object, PandaNode.get_fancy_bits)
 path_parent = cython.declare(object, NodePath.get_parent)
-path_matrix = cython.declare(object, NodePath.get_mat)
 
 
 @cython.cfunc
@@ -75,6 +75,7 @@ class TrackedNode(FilterNode):
     uses_bounds: Flag  # to see changes, even with no children
     is_reported: Flag  # as being past a limit
     absorbed_at: Int
+    poll_memo: Any
 
     def __init__(self, parent: Optional["TrackedNode"], path: Any, node: Any) -> None:
         FilterNode.__init__(self, parent)
@@ -84,7 +85,7 @@ class TrackedNode(FilterNode):
         self.node = node
         self.key = path.get_key()
         self.last_count = NEVER_COUNTED
-        self.bounds = None
+        self.bounds = self.poll_memo = None
         self.child_nodes = None
         self.children = []
         self.local = self.world = IDENTITY
@@ -232,5 +233,17 @@ class TrackedNode(FilterNode):
         if self.parent is None:
             return IDENTITY
         if self.is_polled:
-            return PANDA_BUFFER.transform(self.path.get_mat(root))
+            return self.polled_world(root)
         return compose(self.parent.world, self.local)
+
+    @cython.final
+    @cython.cfunc
+    def polled_world(self, root: Any) -> Transform:
+        if not DRAWN_NODES:
+            self.poll_memo = None
+            return effect_transform(self.path, root)
+        # Finding the true one edits the graph, so that is done once for each change, not for each query.
+        seen: Any = PANDA_BUFFER.transform(self.path.get_mat(root)), tuple(drawn_above(self.path))
+        if self.poll_memo is None or self.poll_memo[0] != seen:
+            self.poll_memo = seen, effect_transform(self.path, root)
+        return self.poll_memo[1]  # type: ignore[no-any-return]

@@ -51,6 +51,8 @@ class TrackedBody:
     is_present: Flag
     is_placed: Flag  # user code has set the node's position or parent
     composed: Vec
+    tick_start: Any  # for the interpolator
+    tick_motion: Any
     __weakref__: object
 
     def __init__(self, body: Body, handle: Any, path: Any) -> None:
@@ -59,6 +61,7 @@ class TrackedBody:
         self.path = path
         self.key = path.get_key()
         self.callbacks = ()
+        self.tick_start = self.tick_motion = None
         self.anchor = NodeAnchor()
         self.is_destroyed = self.is_present = self.is_placed = False
         self.composed = ZERO

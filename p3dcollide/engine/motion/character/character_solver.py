@@ -163,7 +163,7 @@ class CharacterSolver:
             snap += length(sub(floor.displacement(mul_add(foot, up, body.size())), floor.displacement(foot)))
         if self.context.span > 0.0:
             state.floor_velocity = mul_add(
-                state.floor_velocity, state.ancestor_shift, -1.0 / self.context.span
+                state.floor_velocity, state.ancestor_shift, -1.0 / self.context.span_of(state.floor)
             )
         if dot(state.velocity, up) <= 0.0 and snap > 0.0 and best_floor(body) is None:
             self.slide_solver.stairs.snap_down(body, snap)
@@ -202,7 +202,7 @@ class CharacterSolver:
     @cython.cfunc
     @cython.inline
     def velocity_of(self, proxy: Proxy, point: Vec) -> Vec:
-        return surface_velocity(proxy, point, self.broad_phase.axes, self.context.span)
+        return surface_velocity(proxy, point, self.broad_phase.axes, self.context.span_of(proxy))
 
     @cython.cfunc
     def update_floor(self, body: Body, comes_down: Flag) -> None:
