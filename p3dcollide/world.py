@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from math import ceil
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from panda3d.core import ClockObject, NodePath
 
 from . import engine
@@ -12,8 +14,10 @@ from .clock import LARGEST_TIME_SCALE, LONGEST_FRAME, SavedClock, TickClock
 from .colliders import Collider
 from .engine.hints import LayerSet, Path
 from .explain import explain
+from .tessellation import merged_mesh
 
 if TYPE_CHECKING:
+    from .bullet import SharedColliders
     from .debug import DebugView
 
 TASK_SORT = 30  # where ShowBase runs its own collisions: after input, game tasks and intervals
@@ -46,7 +50,7 @@ class CollisionWorld(engine.WorldBase):
         self._clock = TickClock()
         self._hooks = engine.TickHooks(self)
         self._tick_callbacks: tuple[Callable[[float], object], ...] = ()
-        self._followers: tuple[Callable[[], None], ...] = ()  # called after each step and each restore
+        self._followers: tuple[SharedColliders, ...] = ()
         self._is_paused = self._is_interpolating = self._is_ticking = False
 
     @property
@@ -111,7 +115,7 @@ class CollisionWorld(engine.WorldBase):
     def _step(self, dt: float, ticks: int, span: float) -> None:
         self._advance(dt, ticks, span)
         for follower in self._followers:
-            follower()
+            follower.update()
         if self._debug is not None:
             self._debug.update(has_stepped=True)
 
@@ -179,7 +183,7 @@ class CollisionWorld(engine.WorldBase):
     def _restored(self, clock: SavedClock) -> None:
         self._clock.load(clock)
         for follower in self._followers:
-            follower()
+            follower._follow(has_all_jumped=True)
 
     @property
     def alpha(self) -> float:
@@ -233,6 +237,8 @@ class CollisionWorld(engine.WorldBase):
         self.stop()
         self.hide_debug()
         self._tick_callbacks = ()
+        for follower in self._followers:
+            follower.stop()
         self._close()
 
     @contextmanager
@@ -252,6 +258,11 @@ class CollisionWorld(engine.WorldBase):
             yield
         finally:
             self._unwind(outer)
+
+    def triangles(self, *, mask: LayerSet | None = None) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        """The solid colliders as one mesh: (n, 3) vertices, and (m, 3) indices into them."""
+        depth_axis = None if self._plane is None else {"xz": 1, "xy": 2}[self._plane]
+        return merged_mesh(engine.solids_of(self, mask), depth_axis)
 
     def explain(self, a: Collider, b: Collider) -> str:
         """Says why two colliders do or don't collide."""

@@ -8,6 +8,7 @@ from .api.layers import layers_meet, make_layers, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
 from .api.pushable_base import CharacterBase, CrateBase
 from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
+from .api.solid_export import SolidWatch, solids_of
 from .api.tick_hooks import TickHooks
 from .api.world_base import WorldBase
 from .collision.settings import DEFAULT_ARC, ColliderSettings
@@ -62,6 +63,7 @@ __all__ = [
     "Shape",
     "Snapshot",
     "SolidShape",
+    "SolidWatch",
     "TickHooks",
     "TileMap",
     "VolumeTests",
@@ -99,6 +101,7 @@ __all__ = [
     "read_triple",
     "rect_shape",
     "release_collider",
+    "solids_of",
     "sphere_pairs",
     "sphere_shape",
     "tidy_with_garbage",

@@ -149,6 +149,7 @@ class SceneProxy(Proxy):
     previous_mover: Optional[Mover]
     has_previous: Flag  # whether `previous` means anything
     was_teleported: Flag
+    teleports: Int  # counts them, for systems that follow it
     home: Optional[TrackedNode]  # its node then, if it is continuous
     velocity: Vec  # of its move before that
     is_touched: Flag  # it may differ from then
@@ -170,7 +171,7 @@ class SceneProxy(Proxy):
         self.previous_settings = self.previous_mover = self.outline = None
         self.is_edited = self.is_registered = self.is_numbered = False
         self.has_previous = self.was_teleported = self.is_touched = False
-        self.arrived_at = self.saved_at = 0
+        self.arrived_at = self.saved_at = self.teleports = 0
         living(self.link.proxies)  # drops those that have died
         self.link.proxies.append(ref(self))
 

@@ -251,6 +251,7 @@ class ProxyRegistry:
         self.touch(proxy)
         proxy.forget_move()
         proxy.drift = proxy.velocity = ZERO
+        proxy.teleports += 1
         self.broad_phase.request_pairs(proxy)
 
     @cython.cfunc

@@ -29,6 +29,9 @@ class Shape:
         self.alignment = alignment
         self.is_convex = self.is_terrain = False
 
+    def kind_name(self) -> str:
+        return self.name
+
     def describe(self) -> tuple[str, Any, Any]:
         """The kind of shape, with its own points and triangles where it has any."""
         return self.name, None, None
