@@ -79,3 +79,8 @@ def stepped(world, log):
     log.clear()
     world.step(DT)
     return list(log)
+
+
+def run(world, steps=1):
+    for _ in range(steps):
+        world.step(DT)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from panda3d.bullet import BulletBoxShape, BulletRigidBodyNode, BulletWorld
 from panda3d.core import LPoint3f, LVector3f, NodePath
+from scene_kit import run
 
 import p3dcollide as pc
 from p3dcollide.bullet import share
@@ -43,11 +44,6 @@ def debris(physics, *position):
     return path
 
 
-def run(world, steps):
-    for _ in range(steps):
-        world.step(1 / 60)
-
-
 @pytest.mark.parametrize("is_y_up", [False, True])
 @pytest.mark.parametrize(
     ("kind", "plane"),
@@ -79,7 +75,9 @@ def test_bullets_rays_meet_the_same_surfaces(request, kind, plane, is_y_up):
             if ours.distance == 0:
                 continue
             # Aimed a little into the shape, since the nearest point is often a corner.
-            aim = LPoint3f(*flat * (np.array(ours.point * 0.8 + collider.get_pos() * 0.2) + random.uniform(-0.05, 0.05)))
+            aim = LPoint3f(
+                *flat * (np.array(ours.point * 0.8 + collider.get_pos() * 0.2) + random.uniform(-0.05, 0.05))
+            )
             ends = [top.get_relative_point(world.root, point) for point in (start, aim + (aim - start))]
             theirs, ray = physics.ray_test_closest(*ends), world.raycast(start, aim - start)
             if theirs.has_hit():

@@ -19,6 +19,7 @@ if not cython.compiled:
     from .history import History
     from .keeper import KEEPER, WorldScope
     from .links import SceneProxy
+    from .parked import ParkedColliders
     from .paths import transform_within
     from .proxy_registry import ProxyRegistry
     from .tracked_node import TrackedNode
@@ -43,6 +44,7 @@ class Registry(GraphListener):
     bodies: BodySync
     history: History
     scope: WorldScope
+    parked: ParkedColliders
     resolve: Any  # gives the Python object for a collider's path
     warnings: list[str]
     patrolled: Int
@@ -52,6 +54,7 @@ class Registry(GraphListener):
         KEEPER.add_world(self.scope)
         self.proxies = ProxyRegistry(pair_cache, self.scope)
         self.history = self.proxies.history
+        self.parked = ParkedColliders(root)
         self.bodies = BodySync(simulation, self.proxies)
         self.resolve = resolve
         self.warnings = []
@@ -102,6 +105,7 @@ class Registry(GraphListener):
                 self.graph.errors.append(error)
             else:
                 self.proxies.bind(node, handle)
+                self.parked.colliders.pop(node.key, None)
 
     @cython.cfunc
     def check_transform(self, node: WorldNode) -> None:
@@ -128,6 +132,7 @@ class Registry(GraphListener):
                 above = above.parent  # type: ignore[assignment]
             self.history.uncaptured.pop(node, None)
         if node.proxy is not None and node.proxy.group is node:
+            self.parked.add(node.key, node.proxy.handle)
             self.proxies.unbind(node.proxy)
         if node.body is not None and node.key not in self.graph.nodes_by_key:
             self.bodies.stage(node.body, None)
@@ -147,6 +152,9 @@ class Registry(GraphListener):
             proxies.compact()
         KEEPER.tidy_if_due()
         if self.scope.arrivals:
+            for key in self.scope.arrivals:
+                if key not in proxies.by_key and key in self.scope.colliders:
+                    self.parked.add(key, self.scope.colliders[key])
             KEEPER.settle_arrivals(self.scope, proxies.by_key)
         while self.warnings:
             warnings.warn(self.warnings.pop(0), RuntimeWarning, stacklevel=1 if cython.compiled else 6)

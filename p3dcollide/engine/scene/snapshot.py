@@ -18,6 +18,7 @@ if not cython.compiled:
     from .graph_sync import GraphSync
     from .history import SavedNode, SavedProxy
     from .links import SceneProxy
+    from .parked import SavedParked, restore_parked
     from .proxy_registry import ProxyRegistry
     from .registry import Registry
     from .switches import Switching
@@ -55,6 +56,7 @@ class Snapshot:
     _log: UndoLog  # fills with old nodes, proxies and pairs as those change
     _bodies: dict[TrackedBody, SavedBody]
     _absent: list[Any]  # by weak reference, or a series of snapshots would keep a removed body for ever
+    _parked: list[SavedParked]
     _body_serial: Int
     _gravity: float
     _clock: Any
@@ -94,6 +96,7 @@ def take_snapshot(registry: Registry, unsent: list[ContactPair]) -> Snapshot:
             registry.history.save_proxy(proxy)
     snapshot._bodies = {tracked: SavedBody(tracked) for tracked in registry.bodies.bodies.values()}
     snapshot._absent = [(ref(absent), SavedBody(absent)) for absent in list(registry.bodies.absent.values())]
+    snapshot._parked = registry.parked.save(registry.graph) if registry.parked.colliders else []
     snapshot._body_serial = registry.bodies.serial
     snapshot._gravity = simulation.context.gravity
     snapshot._starts = proxies.starts.copy()
@@ -125,6 +128,11 @@ def restore_snapshot(registry: Registry, snapshot: Snapshot) -> None:
         pair_cache.discard(pair)
         pair.a_entered = pair.b_entered = False
     restore_bodies(registry.bodies, snapshot)
+    if snapshot._parked:
+        parked_nodes: dict[Any, SavedNode] = {}
+        for parked in snapshot._parked:
+            restore_parked(parked, registry.graph.root, parked_nodes)
+        nodes.extend(parked_nodes.values())
     restore_nodes(registry.graph, nodes)
     for saved in proxies:
         if saved.proxy.link.record is saved.record and saved.record.settings is not saved.settings:

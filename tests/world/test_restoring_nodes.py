@@ -1,0 +1,95 @@
+"""Restoring nodes that were out of the world at the snapshot, or whose parents have changed since."""
+
+import gc
+import weakref
+
+import pytest
+from panda3d.core import NodePath
+from scene_kit import run
+
+import p3dcollide as pc
+
+WAYS = {
+    "stashed": (lambda path, pool, render: path.stash(), lambda path, render: path.unstash()),
+    "detached": (
+        lambda path, pool, render: path.detach_node(),
+        lambda path, render: path.reparent_to(render),
+    ),
+    "pooled": (
+        lambda path, pool, render: path.reparent_to(pool),
+        lambda path, render: path.reparent_to(render),
+    ),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("steps", [0, 1])
+@pytest.mark.parametrize("is_parked_first", [False, True])
+def test_a_pooled_body_plays_the_same_again(render, world, way, steps, is_parked_first):
+    park, wake = WAYS[way]
+    pool = render.attach_new_node("pool")
+    pool.stash()
+    path = render.attach_new_node("shot")
+    pc.SphereCollider(parent=path).on_enter(lambda contact: log.append(tuple(contact.point)))
+    pc.BoxCollider(center=(1.5, 0, 3), parent=render, trigger=True)
+    block, log = pc.MovingBlock(world, path, (6, 0, 0)), []
+    run(world)
+    park(path, pool, render)
+    run(world, steps)
+    path.set_z(3)
+    state = world.snapshot()
+    for _ in range(3):
+        wake(path, render)
+        run(world, 10)
+        log.append(tuple(block.position))
+        if is_parked_first:
+            park(path, pool, render)
+        world.restore(state)
+        if not is_parked_first:
+            park(path, pool, render)
+    assert log[1] == pytest.approx((1.1, 0, 3))
+    assert log == log[:2] * 3
+
+
+@pytest.mark.parametrize("was_seen", [False, True])
+@pytest.mark.parametrize("wakes", [False, True])
+def test_a_stashed_collider_gets_back_its_place_and_size(render, world, was_seen, wakes):
+    group = render.attach_new_node("group")
+    ball = pc.SphereCollider(parent=group)
+    run(world, was_seen)
+    group.stash()
+    state = world.snapshot()
+    group.set_y(4), ball.set_x(9)
+    ball.radius = 2
+    if wakes:
+        group.unstash()
+    run(world)
+    world.restore(state)
+    assert (tuple(ball.get_pos(render)), ball.radius, ball.is_stashed()) == ((0, 0, 0), 0.5, not wakes)
+
+
+def test_one_that_has_gone_to_another_scene_is_left_alone(render, world):
+    ball = pc.SphereCollider(parent=render)
+    run(world)
+    ball.detach_node()
+    run(world)
+    other = NodePath("other")
+    ball.reparent_to(other)
+    elsewhere = pc.CollisionWorld(other)
+    elsewhere.step(0)
+    state = world.snapshot()
+    ball.set_x(9)
+    world.restore(state)
+    assert ball.get_x() == 9
+
+
+def test_a_series_of_snapshots_does_not_keep_what_was_detached(render, world):
+    group = render.attach_new_node("group")
+    ball = weakref.ref(pc.SphereCollider(parent=group))
+    run(world)
+    group.remove_node()
+    run(world)
+    state = world.snapshot()
+    gc.collect(), gc.collect()
+    assert ball() is None
+    world.restore(state)
