@@ -93,3 +93,40 @@ def test_a_series_of_snapshots_does_not_keep_what_was_detached(render, world):
     gc.collect(), gc.collect()
     assert ball() is None
     world.restore(state)
+
+
+@pytest.mark.parametrize("steps", [0, 1])
+@pytest.mark.parametrize("is_body", [False, True])
+def test_one_whose_parent_is_gone_gets_back_its_place_in_the_world(render, world, steps, is_body):
+    outer, hand = render.attach_new_node("outer"), render.attach_new_node("hand")
+    inner = outer.attach_new_node("inner")
+    outer.set_pos_hpr(5, 0, 0, 90, 0, 0), inner.set_x(2)
+    ball = pc.SphereCollider(parent=inner)
+    ball.set_x(1)
+    if is_body:
+        pc.MovingBlock(world, ball, (0, 0, 0))
+    run(world)
+    state = world.snapshot()
+    ball.reparent_to(hand), hand.set_z(7), outer.set_x(30)
+    run(world, steps)
+    outer.remove_node()
+    run(world)
+    world.restore(state)
+    run(world)
+    assert tuple(ball.get_pos(render)) == pytest.approx((5, 3, 0), abs=1e-5)
+    assert world.overlap_point((5, 3, 0)) == [ball]
+
+
+@pytest.mark.parametrize("how", ["stashed", "pooled"])
+def test_one_that_is_stashed_under_another_parent_gets_back_its_own(render, world, how):
+    first, second = render.attach_new_node("first"), render.attach_new_node("second")
+    second.set_x(9)
+    ball = pc.SphereCollider(parent=first)
+    run(world)
+    state = world.snapshot()
+    ball.reparent_to(second)
+    run(world)
+    (ball if how == "stashed" else second).stash()
+    run(world)
+    world.restore(state)
+    assert (ball.get_parent(), ball.get_x(render), ball.is_stashed()) == (first, 0, how == "stashed")

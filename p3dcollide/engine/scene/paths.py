@@ -35,3 +35,12 @@ def transform_within(path: Any, root: Any) -> Transform:
     if root is not None and root.is_same_graph(path):
         return compose(inverted(composed_transform(root, None)), composed_transform(path, None))
     return composed_transform(path, None)
+
+
+@cython.cfunc
+def set_parent(path: Any, parent: Any) -> None:
+    """A node that is stashed stays so."""
+    if path.has_parent() and path.get_stashed_ancestor() == path:
+        path.stash_to(parent, path.get_sort())
+    else:
+        path.reparent_to(parent, path.get_sort())

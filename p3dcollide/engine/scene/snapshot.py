@@ -17,8 +17,10 @@ if not cython.compiled:
     from .body_sync import BodySync
     from .graph_sync import GraphSync
     from .history import SavedNode, SavedProxy
+    from .limits import MOST_LEVELS
     from .links import SceneProxy
     from .parked import SavedParked, restore_parked
+    from .paths import set_parent
     from .proxy_registry import ProxyRegistry
     from .registry import Registry
     from .switches import Switching
@@ -182,21 +184,41 @@ def saved_depth_of(saved: SavedNode) -> int:
 @cython.cfunc
 def restore_nodes(graph: GraphSync, nodes: list[SavedNode]) -> None:
     nodes.sort(key=saved_depth_of)
+    orphans: list[SavedNode] = []
     for saved in nodes:
         path = saved.path
         tracked: Optional[TrackedNode] = graph.nodes_by_key.get(saved.key)
-        if tracked is None:
-            if path.has_parent() and path_parent(path) != saved.parent_path:
+        if path.has_parent() and path_parent(path) != saved.parent_path:
+            if not graph.root.is_ancestor_of(path):
                 continue  # it has a place in another scene
-        elif tracked.parent is not None and tracked.parent.path != saved.parent_path:
             if not graph.root.is_ancestor_of(saved.parent_path) or path.is_ancestor_of(saved.parent_path):
+                orphans.append(saved)
                 continue
-            path.reparent_to(saved.parent_path)
-        elif tracked.is_polled and tracked.node.has_effect(JOINT_EFFECT):
+            set_parent(path, saved.parent_path)
+        elif tracked is not None and tracked.is_polled and tracked.node.has_effect(JOINT_EFFECT):
             continue  # its animation sets it
         path.set_transform(saved.transform_state)
         if tracked is not None:
             tracked.force()
+    if orphans:
+        by_key: dict[Any, SavedNode] = {}
+        for saved in nodes:
+            by_key[saved.key] = saved
+        place_orphans(graph.root, orphans, by_key)
+
+
+@cython.cfunc
+def place_orphans(root: Any, orphans: list[SavedNode], by_key: dict[Any, SavedNode]) -> None:
+    """A node that cannot go back to its parent keeps its new one, and gets back its place in the world."""
+    for saved in orphans:
+        state, above = saved.transform_state, saved.parent_path
+        for _ in range(MOST_LEVELS):
+            if above == root or above.is_empty():
+                break
+            old: Optional[SavedNode] = by_key.get(above.get_key())
+            state = (above.get_transform() if old is None else old.transform_state).compose(state)
+            above = path_parent(above) if old is None else old.parent_path
+        saved.path.set_transform(root, state)
 
 
 @cython.cfunc
