@@ -12,6 +12,7 @@ if not cython.compiled:
     from .drawn import local_transform
     from .effect_watch import EffectWatch
     from .limits import MOST_LEVELS, MOST_PATHS, graph_extent, too_deep, too_many_paths
+    from .merged_paths import is_second_path
     from .tracked_node import HAS_EFFECTS, TrackedNode, has_moving_effect, node_child_count, node_fancy_bits
 
 
@@ -45,6 +46,10 @@ class GraphListener:
     @cython.cfunc
     def remove(self, tracked: TrackedNode) -> None:
         """Called after the walk, when it is known whether the path has only moved to another parent."""
+
+    @cython.cfunc
+    def note_merge(self, tracked: TrackedNode) -> None:
+        """Flattening has merged some of its children, which are still listed as they were."""
 
     @cython.cfunc
     def has_work(self) -> Flag:
@@ -248,6 +253,10 @@ class GraphSync:
             child.index = len(children)
             children.append(child)
         old: TrackedNode
+        for old in known.values():
+            if is_second_path(tracked, old):
+                self.listener.note_merge(tracked)
+                break
         for old in known.values():
             tracked.count(-old.colliders)
             self.drop(old)

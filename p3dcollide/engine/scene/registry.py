@@ -18,7 +18,8 @@ if not cython.compiled:
     from .graph_sync import GraphListener, GraphSync
     from .history import History
     from .keeper import KEEPER, WorldScope
-    from .links import SceneProxy
+    from .links import ColliderLink, SceneProxy, link_of
+    from .merged_paths import join_paths, list_paths
     from .parked import ParkedColliders
     from .paths import transform_within
     from .proxy_registry import ProxyRegistry
@@ -137,6 +138,18 @@ class Registry(GraphListener):
         if node.body is not None and node.key not in self.graph.nodes_by_key:
             self.bodies.stage(node.body, None)
         node.proxy = node.body = node.owner = None
+
+    @cython.cfunc
+    def note_merge(self, tracked: TrackedNode) -> None:
+        paths: list[Any] = []
+        list_paths(tracked, paths)
+        link: ColliderLink
+        for link in self.parked.links().values():
+            paths.append(link.path)
+        for key in self.scope.arrivals:
+            if key in self.scope.colliders:
+                paths.append(link_of(self.scope.colliders[key], "collider").path)
+        join_paths(tracked.path, paths)
 
     @cython.cfunc
     def has_work(self) -> Flag:

@@ -1,0 +1,41 @@
+"""flatten_strong merges sibling nodes, which leaves two paths to one node. Which one is found varies."""
+
+import pytest
+from panda3d.core import NodePath
+from scene_kit import run
+
+import p3dcollide as pc
+
+
+@pytest.mark.parametrize("depth", [1, 3])
+@pytest.mark.parametrize("is_asked_first", [False, True])
+def test_bodies_and_colliders_beneath_go_on(depth, is_asked_first):
+    kept = []  # so that each round has other addresses
+    for _ in range(20):
+        render = NodePath("render")
+        world = pc.CollisionWorld(render)
+        pc.BoxCollider((99, 99, 1), center=(0, 0, -0.5), parent=render)
+        heroes, spares, exits = [], [], []
+        for index in range(3):
+            parent = render
+            for _ in range(depth):
+                parent = parent.attach_new_node("group")
+                parent.set_y(index)
+                parent.attach_new_node("marker")
+            path = pc.CapsuleCollider(0.4, 1.8, center=(0, 0, 0.9), parent=parent)
+            path.on_exit(exits.append)
+            heroes.append(pc.CharacterController(world, path))
+            heroes[-1].walk((6, 0, 0))
+            spares.append(pc.SphereCollider(center=(0, 0, 9), parent=parent))
+            spares[-1].stash()
+        run(world, 10)
+        render.flatten_strong()
+        if is_asked_first:
+            assert [hero.position.x for hero in heroes] == pytest.approx([1, 1, 1])
+        run(world, 10)
+        assert [hero.position.x for hero in heroes] == pytest.approx([2, 2, 2])
+        assert exits == []
+        for spare in spares:
+            spare.unstash()
+        assert {id(found) for found in world.overlap_sphere((0, 0, 12), 8)} == set(map(id, spares))
+        kept.append(world)
