@@ -127,6 +127,7 @@ class SharedColliders:
             return
         node = BulletRigidBodyNode(collider.name)
         node.add_shape(shape)
+        node.friction *= collider.friction
         node.set_transform(TransformState.make_mat(LMatrix4f(*matrix)))
         self._bullet.attach(node)
         self._twins[key] = Twin(node, settings, frame, matrix)

@@ -103,6 +103,16 @@ def test_debris_rests_on_the_level_and_falls_when_that_goes(render, world, physi
     assert box.get_z() == pytest.approx(0.3, abs=0.01)
 
 
+@pytest.mark.parametrize("friction", [0.4, 2])
+def test_debris_slides_as_far_as_friction_lets_it(render, world, physics, friction):
+    pc.PlaneCollider(parent=render, friction=friction)
+    share(world, physics)
+    box = debris(physics, 0, 0, 0.3)
+    box.node().linear_velocity = LVector3f(5, 0, 0)
+    run(world, 400)
+    assert box.get_x() == pytest.approx(5**2 / (2 * 9.81 * 0.5 * 0.5 * friction), rel=0.05)
+
+
 def test_a_character_kicks_sleeping_debris(render, world, physics):
     pc.PlaneCollider(parent=render)
     hero = pc.CharacterController(world, pc.BoxCollider(center=(0, 0, 0.5), parent=render))

@@ -141,6 +141,17 @@ def test_a_rider_keeps_up_with_a_floor_that_moves_in_each_frame(render, world, f
         assert hero.node.get_x(floor) == pytest.approx(6 * max(count / 144 - TICK, 0), abs=2e-5)
 
 
+def test_a_rider_turns_with_a_floor_that_turns_in_each_frame(render, world, frame):
+    floor = pc.BoxCollider((40, 40, 1), center=(0, 0, -1), parent=render)
+    hero = pc.CharacterController(world, pc.SphereCollider(parent=render), turn_with_floor=True)
+    world.step(0)
+    world.start(TICK, interpolate=True)
+    for count in range(1, 50):
+        floor.set_h(count)
+        frame(1 / 144)
+        assert hero.node.get_h() == pytest.approx(count, abs=1e-3)
+
+
 @pytest.mark.parametrize("ending", ["stop", "destroy", "restart", "body", "task", "step_once"])
 def test_the_true_place_comes_back(world, frame, odometer, ending):
     world.start(0.1, interpolate=True)
@@ -193,6 +204,7 @@ def play(frame, seed, interpolate):
         lambda: hero.node.set_scale(random.uniform(0.9, 1.1)),
         lambda: hero.move((0.1, 0, 0)),
         lambda: hero.jump(speed=2),
+        lambda: hero.turn(10),
         lambda: hero.teleport((random.uniform(-1, 1), 0, 1)),
         lambda: deck.set_x(deck, 0.03),
         lambda: bodies[2].node.stash() if random.random() < 0.3 else bodies[2].node.unstash(),

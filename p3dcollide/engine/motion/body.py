@@ -3,11 +3,13 @@
 import cython
 
 if not cython.compiled:
+    from math import fabs
     from typing import Any, Optional
 
     from ..aliases import Aabb, Flag, Int, Vec
     from ..collision.broad_phase import BroadPhase
     from ..collision.contact import ContactPoint
+    from ..collision.materials import material_of
     from ..collision.mover import ContactCache, Mover
     from ..collision.proxy import NO_PROXY, Proxy, serial_of
     from ..math.aabb import aabb_center, aabb_size, aabb_union, empty_aabb
@@ -174,6 +176,15 @@ class Body(Mover):
 
     @cython.final
     @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def rise_of(self, v: Vec) -> float:
+        """The part along `up`, without the rounding that a horizontal vector has if that is slanted."""
+        rise = dot(v, self.settings.up)
+        return rise if fabs(rise) > 1e-6 * norm_l1(v) else 0.0
+
+    @cython.final
+    @cython.cfunc
     def aabb(self) -> Aabb:
         aabb = empty_aabb()
         for part in self.parts:
@@ -230,7 +241,8 @@ def body_serial_of(body: Body) -> int:
 # The kinds of BodyEvent.
 SQUEEZED = cython.declare(Int, 0)  # a crush, or a blocked block
 LANDED = cython.declare(Int, 1)
-BODY_EVENTS = ("squeezed", "landed")
+TURN_DUE = cython.declare(Int, 2)  # only the scene can turn a node with its floor
+BODY_EVENTS = ("squeezed", "landed", "turn due")
 
 
 @cython.final
@@ -246,6 +258,7 @@ class BodyEvent:
     other: Proxy  # what crushes the body, or what the block could not get past
     normal: Vec
     point: Vec
+    material: Any
     gap: float
     squeezed: list[Body]
 
@@ -258,5 +271,14 @@ class BodyEvent:
         self.other = contact.proxy
         self.normal = contact.normal
         self.point = contact.point
+        self.material = material_of(contact)
         self.gap = min(contact.value, 0.0)
         self.squeezed = squeezed
+
+
+@cython.cfunc
+def new_event(kind: Int, body: Body, contact: ContactPoint, value: float) -> BodyEvent:
+    event = BodyEvent(body, contact, [])
+    event.kind = kind
+    event.value = value
+    return event

@@ -202,6 +202,15 @@ class Interpolator:
 
 
 @cython.cfunc
+def show_turn_at_once(tracked: TrackedBody, before: Any) -> None:
+    """For a turn from that quaternion by a floor that is not a body, and so is drawn as it is now."""
+    start: Optional[TickStart] = tracked.tick_start
+    if start is not None and start.state.has_components():
+        turn = before.conjugate() * tracked.path.get_quat()
+        start.state = start.state.set_quat(start.state.get_norm_quat() * turn)
+
+
+@cython.cfunc
 def motion_since(start: TickStart, node: WorldNode) -> Optional[TickMotion]:
     motion: TickMotion = TickMotion.__new__(TickMotion)
     motion.way_back = sub(start.position, node.local[3])
