@@ -34,7 +34,7 @@ def rigid_part(frames: Array, depth_axis: int | None) -> Array:
 
 
 def bullet_shape(shape: engine.Shape, frame: Array, depth: float | None) -> Any:
-    """`frame` is in the rigid body's space, where a 2D world's depth is Z. None for a shape with no triangles."""
+    """`frame` is in the body's space, where a 2D world's depth is Z. None if it has no triangles."""
     name = shape.kind_name()
     if name == "plane":
         return bullet.BulletPlaneShape(LPlanef(LVector3f(*frame[2]), (0, 0, 0)))

@@ -11,7 +11,7 @@ if not cython.compiled:
     from typing import TYPE_CHECKING, Any, Optional
 
     from ..math.tolerances import INF
-    from ..math.vec import dot, is_zero, mul_add, neg
+    from ..math.vec import add, dot, is_zero, mul_add, neg, sub
     from ..motion.character.character import Crate
     from ..motion.character.momentum import add_impulse, set_up
     from ..motion.defaults import DEFAULT_SKIN, bulk_factor
