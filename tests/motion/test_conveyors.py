@@ -32,6 +32,7 @@ def test_riders_go_at_its_speed_and_it_stays(stage, shape, rate):
     walker.walk(stage.out((-2, 0, 0)))
     stage.step(rate, 1 / rate)
     assert near([stage.at(body)[0] for body in (hero, walker, *stack)], [2, -10, 7, 7, 7], 1e-4)
+    assert near([body.real_velocity for body in (hero, *stack)], 0, 1e-4)
     assert hero.floor is floor and near(hero.velocity, 0, 1e-9) and near(floor.get_pos(), 0, 0)
 
 
@@ -142,6 +143,7 @@ def test_a_jammed_queue_of_stacks_stands_still_and_then_goes_on(stage):
     assert near(np.array(jammed)[:, 0], expected, 4 * SKIN)
     stage.step(60)
     assert near([stage.at(crate) for crate in crates], jammed, 1e-6)
+    assert near([crate.real_velocity for crate in crates[1::2]], 0, 1e-4)
     wall.remove_node()
     stage.step(30)
     assert near([stage.at(crate)[0] for crate in crates], expected + 1, 4 * SKIN)
@@ -178,6 +180,7 @@ def test_a_belt_on_a_block_or_a_moved_floor_adds_to_its_motion(stage):
         node.set_x(-TICK * (tick + 1))
         stage.step()
     assert near([stage.at(first), stage.at(second)], [(3, 0, 0.5), (31, 0, 0)], SKIN)
+    assert near([first.real_velocity, second.real_velocity], 0, 1e-3)
     first.jump(height=1)
     stage.step()
     assert near(stage.back(first.carried_velocity), (3, 0, 0.5), 1e-3)

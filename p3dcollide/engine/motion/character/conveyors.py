@@ -104,6 +104,8 @@ def convey(slide_solver: SlideSolver, bodies: list[Body], dt: float) -> None:
         if rider.floor_body() is not None:
             # It has yet to follow the body beneath it by whatever it fell short.
             intended: Vec = row[3]
-            rider.state.floor_anchor = add(rider.state.floor_anchor, sub(rider.scratch.carried, intended))
+            excess = sub(rider.scratch.carried, intended)
+            rider.state.floor_anchor = add(rider.state.floor_anchor, excess)
+            rider.scratch.ridden = add(rider.scratch.ridden, excess)
         rider.scratch.carried = ZERO
         rider.scratch.is_busy = rider.cache.is_at_rest = False
