@@ -14,6 +14,7 @@ from . import (
     startup,
     surfaces,
     sweeps,
+    ticks,
 )
 from .harness import Row, Sizer
 
@@ -24,6 +25,7 @@ FAMILIES = (
     bodies,
     characters,
     snapshots,
+    ticks,
     pairs,
     queries,
     dropin,
