@@ -22,7 +22,7 @@ from .colliders import (
     TileMapCollider,
     joint_node,
 )
-from .engine import COMPILED, Blocked, Contact, Hit, Hits, Snapshot, sphere_pairs
+from .engine import COMPILED, Blocked, Contact, Hit, Hits, Snapshot, all_but, sphere_pairs
 from .world import CollisionWorld
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ __all__ = [
     "TiledLevel",
     "TiledObject",
     "adopt",
+    "all_but",
     "joint_node",
     "load_tiled",
     "sphere_pairs",

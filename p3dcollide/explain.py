@@ -23,6 +23,8 @@ def explain(world: "CollisionWorld", a: Collider, b: Collider) -> str:
         reasons.append(f"they belong to the same body, {body_a!r}")
     if facts[0][3] and facts[1][3]:
         reasons.append("meshes, heightfields, planes and tile maps are never paired with each other")
+    if excluded := world._excluded_nodes(a, b):
+        reasons.append(f"exclude() was called on {excluded[0]!r} and {excluded[1]!r}")
     deaf = [
         _deafness(one, other)
         for one, other in ((a, b), (b, a))

@@ -50,7 +50,7 @@ def encode(kind: str, sizes: dict[str, Any], options: dict[str, Any], data: "Dat
     fields = {"version": VERSION, "shape": kind, "sizes": sizes, "options": options}
     if data is not None:
         fields["data"] = {"arrays": data.layout, "digest": data.digest}
-    text = json.dumps(fields)
+    text = json.dumps(fields, default=vars)
     if len(text) > LONGEST_TAG:
         raise ValueError(
             f"layer, mask and the other settings take {len(text)} bytes to store; the limit is {LONGEST_TAG}"

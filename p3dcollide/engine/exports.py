@@ -4,7 +4,7 @@ from .api.arguments import count_numbers, read_array, read_flag, read_number, re
 from .api.block_base import BlockBase
 from .api.body_base import BodyBase
 from .api.debug_draw import DebugDraw, Outline
-from .api.layers import layers_meet, make_layers, plain_layers, read_layers
+from .api.layers import all_but, layers_meet, make_layers, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
 from .api.pushable_base import CharacterBase, CrateBase
 from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
@@ -64,6 +64,7 @@ __all__ = [
     "TileMap",
     "VolumeTests",
     "WorldBase",
+    "all_but",
     "axes_around",
     "box_shape",
     "capsule_shape",

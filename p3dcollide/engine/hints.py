@@ -1,16 +1,29 @@
 """The types of the arguments that users pass."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import ArrayLike
-from panda3d.core import BitMask32, LVecBase2f, LVecBase3d, LVecBase3f, NodePath
+from panda3d.core import BitMask32, LQuaterniond, LQuaternionf, LVecBase2f, LVecBase3d, LVecBase3f, NodePath
 
 if TYPE_CHECKING:
     Path: TypeAlias = NodePath[Any]
 else:
     Path = NodePath
 
+
+@dataclass(frozen=True)
+class AllBut:
+    """What `all_but` gives when it leaves out names. Its field's name is part of the stored form."""
+
+    all_but: tuple[int | str, ...]
+
+    def __repr__(self) -> str:
+        return f"all_but({', '.join(map(repr, self.all_but))})"
+
+
 Nodes: TypeAlias = Path | Iterable[Path]
 Vector: TypeAlias = LVecBase3f | LVecBase3d | LVecBase2f | ArrayLike
-LayerSet: TypeAlias = int | str | BitMask32 | Collection[int | str]
+Turn: TypeAlias = Vector | LQuaternionf | LQuaterniond
+LayerSet: TypeAlias = int | str | BitMask32 | AllBut | Collection[int | str]

@@ -6,11 +6,14 @@ from typing import Any
 
 from ... import engine
 from ...colliders import ALL_LAYERS, Collider
+from ...engine.hints import AllBut
 
 
 def split(layers: Any) -> tuple[int, list[str]]:
     """The bits and the names."""
     plain = engine.plain_layers(layers, "layers")
+    if isinstance(plain, AllBut):
+        return ~split(plain.all_but)[0], []
     parts = plain if isinstance(plain, list) else [plain]
     bits = 0
     for part in parts:
@@ -20,6 +23,8 @@ def split(layers: Any) -> tuple[int, list[str]]:
 
 def describe(layers: Any) -> str:
     """Such as "bits 0-3, 7, water"."""
+    if isinstance(layers, AllBut):
+        return f"all but {describe(layers.all_but)}"
     bits, names = split(layers)
     if bits == ALL_LAYERS:
         return "all"

@@ -6,6 +6,8 @@ import cython
 import numpy as np
 from panda3d.core import BitMask32
 
+from p3dcollide.engine.hints import AllBut, LayerSet
+
 if not cython.compiled:
     from typing import Any, Optional
 
@@ -76,10 +78,12 @@ def make_layers(bits: Any, names: Any) -> Layers:
 
 @cython.ccall
 def plain_layers(value: Any, name: str) -> Any:
-    """Checks layers, and gives them as an int, a name or a list of those."""
+    """Checks layers, and gives them as an int, a name, a list of those or an `AllBut`."""
     if isinstance(value, list | tuple | set | frozenset):
         if any([isinstance(one, list | tuple | set | frozenset) for one in value]):  # noqa: C419
             raise TypeError(f"{name} must not hold lists within a list")
+        if any([isinstance(one, AllBut | dict) for one in value]):  # noqa: C419
+            raise TypeError(f"{name} must not hold an all_but() within a list")
         plain = [plain_layers(one, name) for one in value]
         return plain if isinstance(value, list | tuple) else sorted(plain, key=repr)
     if isinstance(value, str):
@@ -88,6 +92,10 @@ def plain_layers(value: Any, name: str) -> Any:
         return str.__str__(value)
     if isinstance(value, BitMask32):
         return value.get_word()
+    if isinstance(value, AllBut):
+        return value
+    if isinstance(value, dict) and list(value) == ["all_but"]:
+        return complement_of(value["all_but"], name)  # as it is stored
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise TypeError(
             f"{name} must be an int, a BitMask32, a name or a list of names, not {type(value).__name__}"
@@ -96,6 +104,36 @@ def plain_layers(value: Any, name: str) -> Any:
     if not -0x100000000 <= bits <= 0xFFFFFFFF:
         raise ValueError(f"{name} must fit in 32 bits, but is {bits}; use names for more layers")
     return bits
+
+
+def all_but(*layers: LayerSet) -> LayerSet:
+    """A mask with every bit and name but these."""
+    mask: LayerSet = complement_of(
+        [part for one in layers for part in listed_layers(one, "layers")], "layers"
+    )
+    return mask
+
+
+@cython.cfunc
+def listed_layers(value: Any, name: str) -> list[Any]:
+    plain = plain_layers(value, name)
+    return plain if isinstance(plain, list) else [plain]
+
+
+@cython.cfunc
+def complement_of(value: Any, name: str) -> Any:
+    bits: Any = 0
+    names: set[Any] = set()
+    for part in listed_layers(value, name):
+        if isinstance(part, AllBut):
+            raise TypeError(f"{name} must not hold another all_but()")
+        if isinstance(part, str):
+            names.add(part)
+        else:
+            bits |= part
+    if bits < 0 or not names:
+        return ~bits
+    return AllBut(tuple(([bits] if bits else []) + sorted(names)))
 
 
 @cython.cfunc
@@ -120,8 +158,14 @@ def read_layers(value: Any, name: str) -> Layers:
         key = tuple(value) if isinstance(value, list) else value
     layers: Optional[Layers] = NAME_TABLE.known.get(key)
     if layers is None:
-        parts = key if type(key) is tuple else (plain_layers(value, name),)
-        layers = union_of(parts)
+        if isinstance(key, AllBut):
+            parts = key.all_but
+            left_out = union_of(parts)
+            bits: Any = left_out.bits
+            layers = make_layers(~bits, left_out.names)
+        else:
+            parts = key if type(key) is tuple else (plain_layers(value, name),)
+            layers = union_of(parts)
         if len(NAME_TABLE.known) >= MOST_KNOWN_LAYERS:
             NAME_TABLE.known.clear()
         if len(parts) <= MOST_CODES:

@@ -234,6 +234,8 @@ class CharacterBase(PushableBase):
             world.filter.reset(probe.settings.mask, False)
             world.filter.skipped_mover = self._body
             world.filter.with_one_way = False
+            place = link.path if self._tracked.path.is_ancestor_of(link.path) else self._tracked.path
+            world.filter.exclusions = world.registry.proxies.exclusions.above(place)
             query.candidates.near(probe.aabb)
             while query.next_overlap(world.filter, probe):
                 best = query.narrow_phase.best

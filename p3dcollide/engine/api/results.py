@@ -64,6 +64,7 @@ class Hit(ResultBase):
     _fraction: float
     _triangle: Int
     _started_inside: Flag
+    _is_exit: Flag
 
     @property
     def distance(self) -> float:
@@ -84,6 +85,11 @@ class Hit(ResultBase):
     def started_inside(self) -> bool:
         """Whether the query began inside the collider."""
         return self._started_inside
+
+    @property
+    def is_exit(self) -> bool:
+        """With `every_surface`, whether the ray leaves a solid here, or meets a surface from behind."""
+        return self._is_exit
 
     def __repr__(self) -> str:
         return (

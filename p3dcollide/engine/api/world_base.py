@@ -7,7 +7,7 @@ import cython
 from numpy.typing import ArrayLike
 from panda3d.core import NodePath
 
-from p3dcollide.engine.hints import LayerSet, Nodes, Path, Vector
+from p3dcollide.engine.hints import LayerSet, Nodes, Path, Turn, Vector
 
 if not cython.compiled:
     from typing import TYPE_CHECKING, Any, Optional
@@ -18,23 +18,26 @@ if not cython.compiled:
     from ..math.buffers import VecArray
     from ..math.tolerances import INF, LONGEST_STEP
     from ..math.transform import is_usable
-    from ..math.vec import sub
+    from ..math.vec import ZERO
     from ..scene.rewind import Rewind
     from ..scene.snapshot import Snapshot, restore_snapshot, take_snapshot
     from ..scene.world_node import TrackedBody, WorldNode
     from .arguments import (
         common_length,
         normalized,
+        read_flag,
         read_flat,
         read_limit,
         read_number,
         read_path,
         read_rows,
         read_sizes,
+        read_vector,
         repeated,
     )
     from .profiler import PHASES
     from .results import Contact, Hit, Hits, pair_contact
+    from .turns import hpr_rotation
     from .world import World
     from .world_queries import WorldQueries, listed_nodes, read_directions
 
@@ -92,6 +95,27 @@ class WorldBase:
             world.check_present("teleported()")
             world.registry.note_teleport(read_path(node, "node"))
 
+    def exclude(self, a: Path, b: Path) -> None:
+        """Makes the colliders at or beneath one node ignore those at or beneath another."""
+        self._set_excluded(a, b, True)
+
+    def include(self, a: Path, b: Path) -> None:
+        """Undoes `exclude` for the same two nodes."""
+        self._set_excluded(a, b, False)
+
+    def _set_excluded(self, a: Any, b: Any, is_excluded: Flag) -> None:
+        world = self._open()
+        with world.lock:
+            world.check_present("exclude()" if is_excluded else "include()")
+            first, second = NodePath(read_path(a, "a")), NodePath(read_path(b, "b"))
+            world.registry.proxies.exclusions.change(world.graph, first, second, is_excluded)
+
+    def _excluded_nodes(self, a: Any, b: Any) -> Any:
+        """The names of two nodes above these colliders that `exclude` was called on, or None."""
+        world = self._open()
+        with world.lock:
+            return world.registry.proxies.exclusions.names_between(a._link.path, b._link.path)
+
     def snapshot(self) -> Snapshot:
         """Everything that later steps depend on, for `restore` and `rewound`. It changes nothing."""
         world = self._open()
@@ -122,6 +146,7 @@ class WorldBase:
         mask: LayerSet | None = None,
         ignore: Nodes | None = None,
         triggers: builtins.bool = False,
+        back_faces: builtins.bool = True,
     ) -> Hit | None:
         """The first thing that a ray meets, or None. The direction need not be of unit length."""
         world = self._open()
@@ -130,7 +155,7 @@ class WorldBase:
         limit = read_limit(max_distance, "max_distance")
         world.lock.enter()
         try:
-            self._queries.prepare(mask, ignore, triggers)
+            self._queries.prepare_ray(mask, ignore, triggers, back_faces)
             return self._queries.raycast(start, way, limit)
         finally:
             world.lock.leave()
@@ -144,15 +169,19 @@ class WorldBase:
         mask: LayerSet | None = None,
         ignore: Nodes | None = None,
         triggers: builtins.bool = False,
+        back_faces: builtins.bool = True,
+        every_surface: builtins.bool = False,
     ) -> list[Hit]:
-        """The first hit on each collider along a ray, nearest first."""
+        """The first hit on each collider along a ray or, with `every_surface`, each crossing; nearest first."""
         world = self._open()
         start = read_flat(origin, "origin", world.axes.depth)
         way = normalized(read_flat(direction, "direction", world.axes.depth), "direction", world.axes.depth)
         limit = read_limit(max_distance, "max_distance")
         world.lock.enter()
         try:
-            self._queries.prepare(mask, ignore, triggers)
+            self._queries.prepare_ray(mask, ignore, triggers, back_faces)
+            if read_flag(every_surface, "every_surface"):
+                return self._queries.every_crossing(start, way, limit)
             return self._queries.raycast_all(start, way, limit)
         finally:
             world.lock.leave()
@@ -166,6 +195,7 @@ class WorldBase:
         mask: LayerSet | None = None,
         ignore: Nodes | None = None,
         triggers: builtins.bool = False,
+        back_faces: builtins.bool = True,
     ) -> Hits:
         """Casts a ray for each row. One origin, direction or distance may stand for all."""
         world = self._open()
@@ -177,7 +207,7 @@ class WorldBase:
         batch = QueryBatch(repeated(origins, count), repeated(max_distance, count))
         world.lock.enter()
         try:
-            self._queries.prepare(mask, ignore, triggers)
+            self._queries.prepare_ray(mask, ignore, triggers, back_faces)
             batch.cast_rays(world.scene_query, world.filter, ways)
             return Hits(batch)
         finally:
@@ -191,16 +221,17 @@ class WorldBase:
         mask: LayerSet | None = None,
         ignore: Nodes | None = None,
         triggers: builtins.bool = False,
+        back_faces: builtins.bool = True,
     ) -> bool:
-        """Whether nothing lies between two points or nodes. The nodes themselves are ignored."""
+        """Whether nothing lies between two points or nodes. A node's own colliders are ignored."""
         world = self._open()
-        start = self._queries.viewpoint(a, "a")
-        way = sub(self._queries.viewpoint(b, "b"), start)
+        start = ZERO if isinstance(a, NodePath) else read_flat(a, "a", world.axes.depth)
+        end = ZERO if isinstance(b, NodePath) else read_flat(b, "b", world.axes.depth)
         world.lock.enter()
         try:
-            ignore = [end for end in (a, b) if isinstance(end, NodePath)] + listed_nodes(ignore)
-            self._queries.prepare(mask, ignore, triggers)
-            return self._queries.is_clear(start, way)
+            ignore = [node for node in (a, b) if isinstance(node, NodePath)] + listed_nodes(ignore)
+            self._queries.prepare_ray(mask, ignore, triggers, back_faces)
+            return self._queries.sees(a, b, start, end)
         finally:
             world.lock.leave()
 
@@ -212,13 +243,14 @@ class WorldBase:
         mask: LayerSet | None = None,
         ignore: Nodes | None = None,
         triggers: builtins.bool = False,
+        back_faces: builtins.bool = True,
     ) -> Hit | None:
         """What a camera shows at a point of its view, from -1 to 1 each way; by default, under the mouse."""
         world = self._open()
         world.lock.enter()
         try:
             is_aimed = self._queries.pick_ray.aim(camera, mouse, world.graph.root)
-            self._queries.prepare(mask, ignore, triggers)
+            self._queries.prepare_ray(mask, ignore, triggers, back_faces)
             return self._queries.pick() if is_aimed else None
         finally:
             world.lock.leave()
@@ -228,17 +260,45 @@ class WorldBase:
         collider: "Collider",
         displacement: Vector,
         *,
+        turn: Turn | None = None,
+        pivot: Path | Vector | None = None,
         mask: LayerSet | None = None,
         ignore: Nodes | None = None,
         triggers: builtins.bool = False,
     ) -> Hit | None:
-        """The first thing that a convex collider would hit if it were moved. It is not moved."""
+        """The first thing that a convex collider would hit if it were moved. It is not moved.
+
+        `turn` is an HPR or a quaternion, about `pivot` or else the collider's node.
+        """
         world = self._open()
         motion = read_flat(displacement, "displacement", world.axes.depth)
         world.lock.enter()
         try:
             probe = self._queries.prepare_probe(collider, mask, ignore, triggers)
-            return self._queries.sweep(collider, probe, motion)
+            swing = self._queries.sweeps.swing_of(collider, probe, motion, turn, pivot)
+            return self._queries.sweeps.first(probe, motion, swing)
+        finally:
+            world.lock.leave()
+
+    def sweep_all(
+        self,
+        collider: "Collider",
+        displacement: Vector,
+        *,
+        turn: Turn | None = None,
+        pivot: Path | Vector | None = None,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> list[Hit]:
+        """The first hit on each collider that a `sweep` would pass through, soonest first."""
+        world = self._open()
+        motion = read_flat(displacement, "displacement", world.axes.depth)
+        world.lock.enter()
+        try:
+            probe = self._queries.prepare_probe(collider, mask, ignore, triggers)
+            swing = self._queries.sweeps.swing_of(collider, probe, motion, turn, pivot)
+            return self._queries.sweeps.each(probe, motion, swing)
         finally:
             world.lock.leave()
 
@@ -303,6 +363,29 @@ class WorldBase:
         try:
             self._queries.prepare(mask, ignore, triggers)
             return self._queries.overlap_sphere(point, size)
+        finally:
+            world.lock.leave()
+
+    def overlap_box(
+        self,
+        center: Vector,
+        size: Vector,
+        hpr: Vector = (0, 0, 0),
+        *,
+        mask: LayerSet | None = None,
+        ignore: Nodes | None = None,
+        triggers: builtins.bool = False,
+    ) -> list["Collider"]:
+        """The colliders that a box touches. `size` is its full size."""
+        world = self._open()
+        point = read_flat(center, "center", world.axes.depth)
+        sides = read_vector(size, "size", world.axes.depth)
+        read_number(min(sides[0], sides[1], sides[2]), "size", 0.0)
+        turn = hpr_rotation(hpr, "hpr")
+        world.lock.enter()
+        try:
+            self._queries.prepare(mask, ignore, triggers)
+            return self._queries.overlap_box(point, sides, turn)
         finally:
             world.lock.leave()
 

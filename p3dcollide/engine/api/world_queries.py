@@ -6,20 +6,36 @@ from panda3d.core import NodePath
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ..aliases import Flag, Int, Vec
+    from ..aliases import Flag, Int, Transform, Vec
+    from ..collision.crossings import CrossingFinder
     from ..collision.filter import QueryFilter
-    from ..collision.proxy import Proxy
+    from ..collision.proxy import Proxy, bare_proxy
     from ..collision.settings import EVERY_LAYER
     from ..math.buffers import VecArray
     from ..math.tolerances import SINGLE_NOISE
-    from ..math.transform import transform_point
-    from ..math.vec import X_AXIS, ZERO, dot, is_zero, length, mul_add, norm_l1, normalize_or, reject
+    from ..math.vec import (
+        X_AXIS,
+        dot,
+        is_zero,
+        length,
+        mul_add,
+        norm_l1,
+        normalize_or,
+        reject,
+        scaled,
+        splat,
+        sub,
+    )
+    from ..scene.coordinate_system import front_winding
     from ..scene.links import SceneProxy, link_of
     from ..scene.tracked_node import TrackedNode
-    from .arguments import normalized, read_flag, read_flat, read_path
+    from ..shapes.primitives import box_shape
+    from .arguments import normalized, read_flag
     from .layers import read_layers
     from .picking import PickRay
     from .results import Contact, Hit, make_contact, make_hit
+    from .sight import ignore_own_colliders, viewpoint_of
+    from .sweep_queries import SweepQueries
     from .world import World
 
 
@@ -31,12 +47,16 @@ class WorldQueries:
     world: World
     filter: QueryFilter
     pick_ray: PickRay
+    sweeps: SweepQueries
+    box: Proxy
     marks: Int
 
     def __init__(self, world: World) -> None:
         self.world = world
         self.filter = world.filter
         self.pick_ray = PickRay()
+        self.sweeps = SweepQueries(world)
+        self.box = bare_proxy(box_shape(splat(1.0)))
         self.marks = 0
 
     @cython.cfunc
@@ -77,7 +97,18 @@ class WorldQueries:
             self.filter.skipped_mover = proxy.mover
         if mask is None:
             self.filter.mask = probe.settings.mask
+        if probe is proxy:
+            self.filter.exclusions = probe.exclusions
+        else:
+            self.filter.exclusions = self.world.registry.proxies.exclusions.above(link.path)
         return probe
+
+    @cython.cfunc
+    @cython.inline
+    def prepare_ray(self, mask: Any, ignore: Any, triggers: Any, back_faces: Any) -> None:
+        self.prepare(mask, ignore, triggers)
+        if back_faces is not True and not read_flag(back_faces, "back_faces"):
+            self.filter.facing = front_winding()
 
     @cython.cfunc
     @cython.inline
@@ -99,6 +130,25 @@ class WorldQueries:
         return [row[2] for row in sorted(found)]
 
     @cython.cfunc
+    def every_crossing(self, start: Vec, way: Vec, limit: float) -> list[Hit]:
+        query = self.world.scene_query
+        finder = CrossingFinder(
+            query.narrow_phase, start, way, limit, front_winding(), self.filter.facing == 0.0
+        )
+        found: list[Any] = []
+        query.candidates.cast((start, start), way)
+        while query.candidates.next(limit):
+            proxy = query.candidates.proxy
+            if self.filter.admits(proxy):
+                for crossing in finder.crossings(proxy):
+                    time = crossing.contact.value
+                    fraction = time / limit if limit > 0.0 else 0.0
+                    hit = make_hit(crossing.contact, time, fraction, mul_add(start, way, time))
+                    hit._is_exit = crossing.is_exit
+                    found.append((time, proxy.serial, len(found), hit))
+        return [row[3] for row in sorted(found)]
+
+    @cython.cfunc
     def ray_hit(self, start: Vec, way: Vec, limit: float) -> Hit:
         best = self.world.scene_query.narrow_phase.best
         return make_hit(
@@ -116,13 +166,20 @@ class WorldQueries:
         )
 
     @cython.cfunc
-    def viewpoint(self, end: Any, name: str) -> Vec:
-        axes = self.world.axes
-        if not isinstance(end, NodePath):
-            return read_flat(end, name, axes.depth)
-        center = link_of(end, name).record.settings.center_in(axes) if hasattr(end, "_link") else ZERO
-        point = transform_point(self.world.transform_of(NodePath(read_path(end, name))), center)
-        return read_flat(point, name, axes.depth)
+    def sees(self, a: Any, b: Any, start: Vec, end: Vec) -> Flag:
+        """`start` and `end` are the places of the ends that are not nodes."""
+        a_is_node: Flag = isinstance(a, NodePath)
+        b_is_node: Flag = isinstance(b, NodePath)
+        if a_is_node:
+            start = viewpoint_of(self.world, a, "a")
+        if b_is_node:
+            end = viewpoint_of(self.world, b, "b")
+        if self.is_clear(start, sub(end, start)):
+            return True
+        has_marked: Flag = a_is_node and ignore_own_colliders(self.world, a, start)
+        if b_is_node and ignore_own_colliders(self.world, b, end):
+            has_marked = True
+        return has_marked and self.is_clear(start, sub(end, start))
 
     @cython.cfunc
     def pick(self) -> Optional[Hit]:
@@ -138,17 +195,6 @@ class WorldQueries:
         )
 
     @cython.cfunc
-    def sweep(self, collider: Any, probe: Proxy, motion: Vec) -> Optional[Hit]:
-        if not probe.shape.is_convex:
-            raise ValueError(
-                f"collider must be convex to be swept, but {collider.name!r} is a {probe.shape.name}"
-            )
-        if not self.world.scene_query.sweep(self.filter, probe, motion):
-            return None
-        hit = self.world.scene_query.mover_query.hit
-        return make_hit(hit, hit.value * length(motion), hit.value, hit.point)
-
-    @cython.cfunc
     def overlap(self, collider: Any, probe: Proxy) -> list[Contact]:
         query = self.world.scene_query
         best = query.narrow_phase.best
@@ -161,11 +207,20 @@ class WorldQueries:
 
     @cython.cfunc
     def overlap_sphere(self, center: Vec, radius: float) -> list[Any]:
+        return self.touching(self.world.scene_query.make_sphere(center, radius))
+
+    @cython.cfunc
+    def overlap_box(self, center: Vec, size: Vec, turn: Transform) -> list[Any]:
+        basis = scaled(turn[0], size[0]), scaled(turn[1], size[1]), scaled(turn[2], size[2]), center
+        self.box.place(basis, self.world.axes)
+        return self.touching(self.box)
+
+    @cython.cfunc
+    def touching(self, probe: Proxy) -> list[Any]:
         query = self.world.scene_query
-        sphere = query.make_sphere(center, radius)
         found: list[Any] = []
-        query.candidates.near(sphere.aabb)
-        while query.next_overlap(self.filter, sphere):
+        query.candidates.near(probe.aabb)
+        while query.next_overlap(self.filter, probe):
             found.append((query.narrow_phase.best.proxy.serial, query.narrow_phase.best.proxy.handle))
         return [row[1] for row in sorted(found)]
 

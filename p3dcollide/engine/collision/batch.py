@@ -39,12 +39,14 @@ class QueryBatch:
     distances: Floats  # each one's reach or radius, then how far it went
     normals: VecArray
     handles: list[Any]
+    facing: float
 
     def __init__(self, starts: Any, sizes: Any) -> None:
         self.points = VecArray(starts, True)
         self.distances = sizes.data
         self.normals = VecArray(np.empty_like(starts), True)
         self.handles = [None] * self.points.count
+        self.facing = 0.0
 
     @cython.cfunc
     def sweep_spheres(self, search: SceneQuery, filter: QueryFilter, motions: VecArray) -> None:
@@ -62,6 +64,7 @@ class QueryBatch:
     def cast_rays(self, search: SceneQuery, filter: QueryFilter, ways: VecArray) -> None:
         """A ray with just one mesh in its way leaves that for last, when the work can be shared out."""
         best = search.narrow_phase.best
+        self.facing = filter.facing
         waiting: dict[Proxy, IntArray] = {}
         last = NO_PROXY
         rows = IntArray()
@@ -106,10 +109,10 @@ class QueryBatch:
                     surface = proxy
                     continue
                 if surfaces == 2:
-                    search.narrow_phase.cast_ray(surface, origin, way, limit)
-            search.narrow_phase.cast_ray(proxy, origin, way, limit)
+                    search.narrow_phase.cast_ray(surface, origin, way, limit, True, self.facing)
+            search.narrow_phase.cast_ray(proxy, origin, way, limit, True, self.facing)
         if surfaces == 1 and search.narrow_phase.best.value < INF:
-            search.narrow_phase.cast_ray(surface, origin, way, limit)
+            search.narrow_phase.cast_ray(surface, origin, way, limit, True, self.facing)
             return NO_PROXY
         return surface if surfaces == 1 else NO_PROXY
 
@@ -149,7 +152,9 @@ class QueryBatch:
         """Marks each row that hits by its complement."""
         for index in range(start, end):
             row: Int = rows.values[index]
-            time = mesh_ray.cast(surface, self.points.at(row), ways.at(row), self.distances[row], True)
+            time = mesh_ray.cast(
+                surface, self.points.at(row), ways.at(row), self.distances[row], True, self.facing
+            )
             if time < INF:
                 self.distances[row] = time
                 self.normals.put(row, mesh_ray.normal)

@@ -6,6 +6,7 @@ if not cython.compiled:
     from typing import Optional
 
     from ..aliases import Flag, Int, Vec
+    from .exclusion import ExcludedNode, are_excluded
     from .mover import Mover
     from .proxy import Proxy
     from .settings import EVERY_LAYER, Layers
@@ -48,11 +49,14 @@ class QueryFilter(MoverFilter):
     skipped_mover: Optional[Mover]
     skips_movers: Flag  # all of them but `only_mover`
     only_mover: Optional[Mover]
+    exclusions: Optional[list[ExcludedNode]]  # those of the collider that asks
+    facing: float  # for rays: 0 to hit both sides of a triangle, or else the sign of `front_winding`
 
     def __init__(self) -> None:
         MoverFilter.__init__(self)
         self.mask = EVERY_LAYER
         self.skipped_proxy = self.skipped_mover = self.only_mover = None
+        self.exclusions = None
         self.reset(EVERY_LAYER, False)
 
     @cython.cfunc
@@ -64,6 +68,9 @@ class QueryFilter(MoverFilter):
         self.with_one_way = True
         self.skips_movers = False
         self.mark = 0
+        self.facing = 0.0
+        if self.exclusions is not None:
+            self.exclusions = None
         if self.skipped_proxy is not None or self.skipped_mover is not None or self.only_mover is not None:
             self.skipped_proxy = self.skipped_mover = self.only_mover = None
 
@@ -86,7 +93,7 @@ class QueryFilter(MoverFilter):
                 if group.mark == self.mark:
                     return False
                 group = group.above
-        return True
+        return self.exclusions is None or not are_excluded(self.exclusions, proxy.exclusions)
 
     @cython.cfunc
     def blocks(self, mover: Mover, part: Proxy, proxy: Proxy) -> Flag:

@@ -7,10 +7,11 @@ if not cython.compiled:
     from ..math.axes import Axes
     from ..math.tolerances import INF
     from ..math.transform import transform_point, transform_vector
-    from ..math.vec import ZERO, cross, face_forward, neg, normalize_or, sub
+    from ..math.vec import ZERO, cross, dot, face_forward, neg, normalize_or, reject, sub
     from ..narrowphase.ray_triangle import TriangleRay
+    from ..shapes.concave import SubShape
     from ..shapes.iterators import SubShapeIterator
-    from ..shapes.shape import PLANAR
+    from ..shapes.shape import PLANAR, UPRIGHT
     from .one_way import one_way_blocks
     from .proxy import Proxy
 
@@ -21,6 +22,38 @@ if not cython.compiled:
 def is_surface(proxy: Proxy, axes: Axes) -> Flag:
     """Whether a ray meets the proxy as triangles in 3D."""
     return proxy.concave is not None and proxy.concave.alignment != PLANAR and not axes.is_2d()
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def faces_away(proxy: Proxy, a: Vec, b: Vec, c: Vec, direction: Vec, facing: float) -> Flag:
+    """Whether a ray comes at a triangle, given in its shape's space, from behind. A mirror changes no side."""
+    normal = cross(sub(b, a), sub(c, a))
+    if proxy.shape.alignment == UPRIGHT:
+        # A heightfield faces up. One that is scaled flat has lost its own axes, which Y-up mirrors.
+        facing = normal[2] if proxy.is_regular else normal[2] * facing
+    if proxy.is_regular:
+        return facing * dot(normal, transform_vector(proxy.inverse, direction)) > 0.0
+    normal = cross(transform_vector(proxy.transform, sub(b, a)), transform_vector(proxy.transform, sub(c, a)))
+    return facing * dot(normal, direction) > 0.0
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def segment_faces_away(proxy: Proxy, segment: SubShape, normal: Vec) -> Flag:
+    """Whether a normal is on the left of a chain's segment. A counter-clockwise loop faces out."""
+    along = sub(segment.b, segment.a)
+    front = transform_vector(proxy.transform, (along[2], 0.0, -along[0]))
+    along = normalize_or(transform_vector(proxy.transform, along), ZERO)
+    return dot(reject(front, along), normal) < 0.0
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_chain(proxy: Proxy) -> Flag:
+    return proxy.concave is not None and proxy.concave.alignment == PLANAR and not proxy.concave.is_filled
 
 
 @cython.final
@@ -43,7 +76,9 @@ class MeshRayCast(SubShapeIterator):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def cast(self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag) -> float:
+    def cast(
+        self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag, facing: float
+    ) -> float:
         """The distance to the first hit, or INF. Works in the mesh's space, unless that is singular."""
         best = INF
         if proxy.concave is None:
@@ -67,6 +102,8 @@ class MeshRayCast(SubShapeIterator):
                     transform_point(proxy.transform, c),
                 )
             if time >= best or time > limit:
+                continue
+            if facing != 0.0 and faces_away(proxy, a, b, c, direction, facing):
                 continue
             normal = cross(
                 transform_vector(proxy.transform, sub(b, a)), transform_vector(proxy.transform, sub(c, a))

@@ -5,7 +5,7 @@ import cython
 if not cython.compiled:
     from typing import Optional
 
-    from ..aliases import Flag, Int, Vec
+    from ..aliases import Aabb, Flag, Int, Vec
     from ..math.aabb import aabb_expanded, aabb_overlap, aabb_translated, aabb_union
     from ..math.tolerances import INF, SINGLE_NOISE
     from ..math.vec import ZERO, dot, is_zero, length, scaled, sub
@@ -207,20 +207,22 @@ class MoverQuery:
                 continue
             if passes_through(mover, part, proxy, pieces.piece, is_one_way_piece(proxy, pieces), gap, normal):
                 continue
-            if proxy.settings.is_one_way and self.is_within(mover, part, proxy, scaled(motion, time)):
+            if proxy.settings.is_one_way and self.is_within(
+                mover, part.piece, part.aabb, proxy, scaled(motion, time)
+            ):
                 continue
             if hit.offer(proxy, pieces, time, normal, point, tie, mover.slack):
                 hit.part = part
                 hit.is_inside = mover.is_overlap(gap)
 
     @cython.cfunc
-    def is_within(self, mover: Mover, part: Proxy, proxy: Proxy, shift: Vec) -> Flag:
+    def is_within(self, mover: Mover, piece: ConvexPiece, aabb: Aabb, proxy: Proxy, shift: Vec) -> Flag:
         """Whether a part, on getting this far, has entered a concave platform by another of its pieces."""
         if proxy.concave is None or proxy.concave.is_tiled or proxy is mover.one_way.floor:
             return False
-        self.others.near(proxy, aabb_translated(part.aabb, shift))
+        self.others.near(proxy, aabb_translated(aabb, shift))
         while self.others.next(0.0):
-            if mover.is_overlap(self.convex_query.gap(part.piece, self.others.piece, shift, 0.0)):
+            if mover.is_overlap(self.convex_query.gap(piece, self.others.piece, shift, 0.0)):
                 return True
         return False
 

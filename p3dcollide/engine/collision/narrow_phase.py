@@ -14,7 +14,7 @@ if not cython.compiled:
     from ..shapes.placed_shape import NO_SHAPE
     from ..shapes.shape import PLANAR
     from .contact import ContactPoint, is_one_way_piece
-    from .mesh_ray_cast import MeshRayCast, is_surface
+    from .mesh_ray_cast import MeshRayCast, is_chain, is_surface, segment_faces_away
     from .one_way import one_way_blocks
     from .proxy import Proxy
 
@@ -92,12 +92,20 @@ class NarrowPhase:
             )
 
     @cython.cfunc
-    def cast_ray(self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag = True) -> None:
+    def cast_ray(
+        self,
+        proxy: Proxy,
+        origin: Vec,
+        direction: Vec,
+        limit: float,
+        one_way: Flag = True,
+        facing: float = 0.0,
+    ) -> None:
         """Improves on `best` with a nearer hit on this proxy. The direction is of unit length."""
         if not is_surface(proxy, self.axes):
-            self.ray_pieces(proxy, origin, direction, limit, one_way)
+            self.ray_pieces(proxy, origin, direction, limit, one_way, facing)
             return
-        time = self.mesh_ray.cast(proxy, origin, direction, min(limit, self.best.value), one_way)
+        time = self.mesh_ray.cast(proxy, origin, direction, min(limit, self.best.value), one_way, facing)
         if time < INF:
             best = self.best
             if best.value < INF and self.keeps_tie(proxy, time, origin):
@@ -120,7 +128,9 @@ class NarrowPhase:
         return time >= best.value - TOUCH * (norm_l1(origin) + 1.0)
 
     @cython.cfunc
-    def ray_pieces(self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag) -> None:
+    def ray_pieces(
+        self, proxy: Proxy, origin: Vec, direction: Vec, limit: float, one_way: Flag, facing: float
+    ) -> None:
         concave = proxy.concave
         convex_query = self.convex_query
         pieces = self.pieces
@@ -139,6 +149,9 @@ class NarrowPhase:
                     time = 0.0
             if time == INF:
                 continue
+            if facing != 0.0 and is_chain(proxy):
+                if segment_faces_away(proxy, pieces.sub_shape, convex_query.normal):
+                    continue
             if one_way and is_one_way_piece(proxy, pieces):
                 if not one_way_blocks(proxy, convex_query.normal, inside):
                     continue

@@ -19,8 +19,11 @@ if not cython.compiled:
     )
     from ..math.buffers import VecArray
     from ..math.tolerances import INF
-    from ..math.vec import ZERO, add, is_zero, length, mul_add, neg, splat, sub
+    from ..math.vec import ZERO, add, is_zero, length, mul_add, neg, scaled, splat, sub
+    from ..narrowphase.convex_piece import BOX, ConvexPiece
     from ..narrowphase.shape_cast import shape_cast
+    from ..narrowphase.swing import NO_SWING, Swing
+    from ..narrowphase.swing_cast import SwingCast
     from ..shapes.iterators import PieceIterator
     from .broad_phase import BroadPhase
     from .broad_phase_query import BroadPhaseQuery
@@ -68,7 +71,9 @@ def goes_first(a: Proxy, b: Proxy) -> Flag:
 def is_swept(proxy: Proxy) -> Flag:
     if proxy.mover is not None and proxy.mover.trail.points.count > 0:
         return True
-    return proxy.settings.is_continuous and proxy.is_displaced and not proxy.is_new
+    return (
+        proxy.settings.is_continuous and (proxy.is_displaced or proxy.swing is not None) and not proxy.is_new
+    )
 
 
 @cython.final
@@ -85,6 +90,7 @@ class PairFinder:
     route: VecArray
     fleeting: list[Proxy]
     hit: ContactPoint
+    swing_cast: SwingCast
 
     def __init__(self, cache: PairCache, body_filter: MoverFilter) -> None:
         self.broad_phase = cache.broad_phase
@@ -96,6 +102,7 @@ class PairFinder:
         self.route = VecArray()
         self.fleeting = []
         self.hit = ContactPoint()
+        self.swing_cast = SwingCast()
 
     @cython.cfunc
     def update(self) -> None:
@@ -109,7 +116,7 @@ class PairFinder:
         for proxy in broad_phase.unpaired:
             if proxy.leaf >= 0 and is_swept(proxy) and not proxy.is_half_space():
                 proxy.swept_at = cache.stamp
-                proxy.swept_aabb = self.trace(proxy)
+                proxy.swept_aabb = self.route_aabb(proxy)
                 held = broad_phase.tree.slot_aabb(broad_phase.tree.slots[proxy.leaf])
                 proxy.has_long_route = not aabb_contains(held, proxy.swept_aabb)
                 if proxy.has_long_route:
@@ -134,6 +141,7 @@ class PairFinder:
     def release(self) -> None:
         self.narrow_phase.release()
         self.mover_query.release()
+        self.swing_cast.release()
 
     @cython.cfunc
     def find_pairs(self, proxy: Proxy) -> None:
@@ -220,23 +228,40 @@ class PairFinder:
     @cython.cfunc
     @cython.exceptval(check=False)
     def whole_move(self, proxy: Proxy) -> Vec:
-        move = ZERO if proxy.is_new else self.broad_phase.axes.project(proxy.center_displacement())
+        """Apart from its swing."""
+        is_still: Flag = proxy.is_new or proxy.swing is not None
+        move = ZERO if is_still else self.broad_phase.axes.project(proxy.center_displacement())
         return move if proxy.mover is None else add(move, proxy.mover.trail.travel)
 
     @cython.cfunc
-    def trace(self, proxy: Proxy) -> Aabb:
-        """Puts a proxy's route in `route`, as offsets from where it is, and gives the box around it."""
+    def trace(self, proxy: Proxy) -> None:
+        """Puts a proxy's route in `route`, as offsets from where it is."""
         self.route.count = 0
         self.route.append(neg(self.whole_move(proxy)))
         if proxy.mover is not None:
             trail = proxy.mover.trail
             for index in range(trail.points.count):
                 self.route.append(sub(trail.points.at(index), trail.travel))
-        if not is_zero(self.route.at(self.route.count - 1)):
+        if self.route.count == 1 or not is_zero(self.route.at(self.route.count - 1)):
             self.route.append(ZERO)
-        aabb = proxy.aabb
+
+    @cython.cfunc
+    def route_aabb(self, proxy: Proxy) -> Aabb:
+        self.trace(proxy)
+        own = proxy.aabb
+        swing = proxy.swing
+        if swing is not None:
+            piece = proxy.piece
+            if proxy.concave is not None:
+                piece = ConvexPiece()
+                x, y, z = aabb_extent(own)
+                piece.set_basis(BOX, ((x, 0.0, 0.0), (0.0, y, 0.0), (0.0, 0.0, z), aabb_center(own)), ZERO)
+            self.swing_cast.a.begin(piece, swing)
+            own = self.swing_cast.a.turning_bounds()
+            own = aabb_union(own, aabb_translated(own, swing.shift(0.0)))
+        aabb = own
         for index in range(self.route.count):
-            aabb = aabb_union(aabb, aabb_translated(proxy.aabb, self.route.at(index)))
+            aabb = aabb_union(aabb, aabb_translated(own, self.route.at(index)))
         return aabb_expanded(aabb, proxy.skin)
 
     @cython.cfunc
@@ -272,7 +297,12 @@ class PairFinder:
             leg = length(sub(self.route.at(index), self.route.at(index - 1)))
             done += leg
             end = mul_add(self.route.at(index), other_move, 1.0 - done / whole if whole > 0.0 else 0.0)
-            time = self.time_of_impact(proxy, other, start, sub(end, start))
+            if proxy.swing is None and other.swing is None:
+                time = self.time_of_impact(proxy, other, start, sub(end, start))
+            elif whole > 0.0:
+                time = self.time_of_swing(proxy, other, start, end, (done - leg) / whole, done / whole)
+            else:
+                time = self.time_of_swing(proxy, other, start, end, 0.0, 1.0)
             if time < INF:
                 if known is None or not is_touching:
                     known = self.cache.confirm(proxy, other, 0.0, self.hit.normal, self.hit.point)
@@ -305,6 +335,39 @@ class PairFinder:
                 self.hit.normal = query.normal
                 self.hit.point = query.point
         return first
+
+    @cython.cfunc
+    def time_of_swing(
+        self, proxy: Proxy, other: Proxy, start: Vec, end: Vec, since: float, until: float
+    ) -> float:
+        """The same where either has a swing, for the leg that takes up that part of the step."""
+        first = INF
+        if until <= since:
+            return first
+        cast = self.swing_cast
+        own = self.narrow_phase.outer
+        pieces = self.narrow_phase.pieces
+        cast.motion = scaled(sub(end, start), 1.0 / (until - since))
+        cast.shift = mul_add(start, cast.motion, -since)
+        skin = max(skin_against(proxy, other), skin_against(other, proxy))
+        spread = skin + (0.0 if other.swing is None else other.swing.travel)
+        swing: Swing = NO_SWING if proxy.swing is None else proxy.swing
+        own.near(proxy, aabb_expanded(other.aabb, spread + swing.travel + max(length(start), length(end))))
+        while own.next(0.0):
+            cast.a.begin(own.piece, swing)
+            aabb = aabb_translated(cast.a.turning_bounds(), add(cast.shift, swing.shift(0.0)))
+            pieces.cast(other, aabb_expanded(aabb, spread), add(cast.motion, swing.motion))
+            while pieces.next(min(first, until)):
+                cast.b.begin(pieces.piece, other.swing)
+                time = cast.cast(self.narrow_phase.convex_query, since, until, skin, first)
+                if time >= first or self.lets_by(proxy, other, pieces, cast.first_gap, cast.normal):
+                    continue
+                if self.lets_by(other, proxy, own, cast.first_gap, neg(cast.normal)):
+                    continue
+                first = time
+                self.hit.normal = cast.normal
+                self.hit.point = cast.point
+        return (first - since) / (until - since)
 
     @cython.cfunc
     def lets_by(self, part: Proxy, proxy: Proxy, pieces: PieceIterator, gap: float, normal: Vec) -> Flag:

@@ -21,9 +21,11 @@ if not cython.compiled:
         with_origin,
     )
     from ..math.vec import ZERO, add, mul_add, normalize_or, reject, sub
+    from ..narrowphase.swing import Swing
     from ..shapes.placed_shape import PlacedShape
     from ..shapes.primitives import sphere_shape
     from ..shapes.shape import Shape
+    from .exclusion import ExcludedNode, are_excluded
     from .settings import EVERY_LAYER, ColliderSettings
 
 if not cython.compiled and TYPE_CHECKING:
@@ -62,6 +64,8 @@ class Proxy(PlacedShape):
     previous: Transform  # what `node_transform` was in the last step
     is_displaced: Flag  # user code has moved it from there, in a way that sweeps, pushes and carries
     is_new: Flag  # no step has seen it here yet
+    swing: Optional[Swing]  # within a step, how it got here, if it is continuous and has turned
+    exclusions: Optional[list[ExcludedNode]]  # the nodes at or above it that `exclude` has named
 
     pairs: list["ContactPair"]
     needs_pairs: Flag  # they are out of date
@@ -82,6 +86,7 @@ class Proxy(PlacedShape):
         PlacedShape.__init__(self, settings.shape)
         self.settings = settings
         self.handle = self.group = self.mover = None
+        self.swing = self.exclusions = None
         self.skin = 0.0
         self.node_transform = self.previous = IDENTITY
         self.base = self.offset = self.center = self.one_way_direction = self.drift = ZERO
@@ -135,7 +140,9 @@ class Proxy(PlacedShape):
     @cython.cfunc
     @cython.inline
     def mask_matches(self, other: "Proxy") -> Flag:
-        return self.settings.mask.meets(other.settings.layer)
+        return self.settings.mask.meets(other.settings.layer) and not (
+            self.exclusions is not None and are_excluded(self.exclusions, other.exclusions)
+        )
 
     @cython.final
     @cython.cfunc

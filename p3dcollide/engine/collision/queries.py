@@ -60,7 +60,9 @@ class SceneQuery:
         self.candidates.cast((origin, origin), direction)
         while self.candidates.next(min(limit, self.narrow_phase.best.value)):
             if filter.admits(self.candidates.proxy):
-                self.narrow_phase.cast_ray(self.candidates.proxy, origin, direction, limit)
+                self.narrow_phase.cast_ray(
+                    self.candidates.proxy, origin, direction, limit, True, filter.facing
+                )
         return self.narrow_phase.best.value < INF
 
     @cython.cfunc
@@ -69,7 +71,9 @@ class SceneQuery:
         while self.candidates.next(limit):
             if filter.admits(self.candidates.proxy):
                 self.narrow_phase.best.value = INF
-                self.narrow_phase.cast_ray(self.candidates.proxy, origin, direction, limit)
+                self.narrow_phase.cast_ray(
+                    self.candidates.proxy, origin, direction, limit, True, filter.facing
+                )
                 if self.narrow_phase.best.value < INF:
                     return True
         return False
@@ -109,11 +113,16 @@ class SceneQuery:
     @cython.cfunc
     def sweep(self, filter: QueryFilter, probe: Proxy, motion: Vec) -> Flag:
         """Leaves its answer in `mover_query.hit`."""
+        if is_zero(motion):
+            return False
+        self.begin_sweep(filter, probe, norm_l1(motion))
+        return self.mover_query.sweep(self.swept, motion, filter) < INF
+
+    @cython.cfunc
+    @cython.inline
+    def begin_sweep(self, filter: QueryFilter, probe: Proxy, travel: float) -> None:
         swept = self.swept
         swept.parts[0] = probe
         # No skin, but surfaces that float32 meant to be flush are flush.
-        swept.skin = swept.slack = SINGLE_NOISE * probe.piece.size + TOUCH * (norm_l1(motion) + 1.0)
-        if is_zero(motion):
-            return False
+        swept.skin = swept.slack = SINGLE_NOISE * probe.piece.size + TOUCH * (travel + 1.0)
         self.mover_query.collide(swept, filter)
-        return self.mover_query.sweep(swept, motion, filter) < INF

@@ -15,3 +15,10 @@ Y_UP = cython.declare(Axes, Axes(True, None))
 def default_axes() -> Axes:
     # Read each time: the coordinate system may be configured after import.
     return Y_UP if LVector3f.up()[1] != 0.0 else Z_UP
+
+
+@cython.cfunc
+def front_winding() -> float:
+    """1 if the cross product of a triangle's edges is on the side that Panda3D draws, and otherwise -1."""
+    sign: float = LVector3f.right().cross(LVector3f.forward()).dot(LVector3f.up())
+    return sign

@@ -11,6 +11,7 @@ if not cython.compiled:
     from ..collision.settings import ColliderSettings
     from .graph_sync import GraphSync
     from .links import ColliderRecord, SceneProxy
+    from .past_bases import PastBasis
     from .tracked_node import TrackedNode
     from .world_node import WorldNode
 
@@ -48,6 +49,7 @@ class SavedProxy:
     is_new: Flag
     home: Optional[TrackedNode]
     velocity: Vec
+    past_bases: Optional[PastBasis]
 
     def __init__(self, proxy: SceneProxy) -> None:
         self.proxy = proxy
@@ -66,6 +68,7 @@ class SavedProxy:
         self.is_new = proxy.is_new
         self.home = proxy.home
         self.velocity = proxy.velocity
+        self.past_bases = proxy.past_bases
 
     @cython.cfunc
     def load(self) -> None:
@@ -81,6 +84,7 @@ class SavedProxy:
         proxy.is_new = self.is_new
         proxy.home = self.home
         proxy.velocity = self.velocity
+        proxy.past_bases = self.past_bases
         proxy.update_displaced()
 
 

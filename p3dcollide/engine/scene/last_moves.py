@@ -13,6 +13,7 @@ if not cython.compiled:
     from ..math.vec import dot, length, sub
     from .links import SceneProxy
     from .panda_buffer import PANDA_BUFFER
+    from .swings import plan_last_swing
     from .switches import LastMove, SwitchLog, is_in_world, walked_transform
     from .tracked_node import TrackedNode, has_turning_effect, path_matrix
 
@@ -84,6 +85,8 @@ class LastMoves:
         stand_in.previous = move.start
         stand_in.is_displaced = True
         stand_in.is_new = False
+        stand_in.exclusions = proxy.exclusions
+        stand_in.swing = plan_last_swing(stand_in, proxy, self.log.root, self.pair_cache.broad_phase.axes)
         self.owners[stand_in] = proxy
         if proxy.leaf < 0:
             self.log.parting[proxy] = None

@@ -14,6 +14,7 @@ if not cython.compiled:
     from ..math.axes import Axes
     from ..math.transform import is_usable, transform_equal
     from ..math.vec import ZERO
+    from .past_bases import PastBasis, record_bases
     from .switches import LastMove, SwitchLog, is_in_world, walked_transform
     from .tracked_node import TrackedNode
 
@@ -151,6 +152,7 @@ class SceneProxy(Proxy):
     was_teleported: Flag
     home: Optional[TrackedNode]  # its node then, if it is continuous
     velocity: Vec  # of its move before that
+    past_bases: Optional[PastBasis]  # of its ancestors then, if it is continuous
     is_touched: Flag  # it may differ from then
 
     arrived_at: Int  # epochs of the journal
@@ -166,6 +168,7 @@ class SceneProxy(Proxy):
         self.edits = edits
         self.log = log
         self.home = None
+        self.past_bases = None
         self.velocity = ZERO
         self.previous_settings = self.previous_mover = self.outline = None
         self.is_edited = self.is_registered = self.is_numbered = False
@@ -224,6 +227,11 @@ class SceneProxy(Proxy):
         if self.settings.is_continuous or self.home is not None:
             is_free: Flag = self.settings.is_continuous and self.has_previous and self.mover is None
             self.home = self.group if is_free else None  # type: ignore[assignment]
+            node: Optional[TrackedNode] = self.group  # type: ignore[assignment]
+            self.past_bases = record_bases(None if node is None else node.parent, self.past_bases)
+            self.swing = None
+        elif self.past_bases is not None:
+            self.past_bases = None
 
 
 def note_switches(places: list[Any]) -> None:

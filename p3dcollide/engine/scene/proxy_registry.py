@@ -16,10 +16,12 @@ if not cython.compiled:
     from ..math.transform import basis_equal, is_usable, transform_equal, translated
     from ..math.vec import ZERO, neg, scaled, sub
     from ..motion.body import Body, body_of
+    from .exclusions import ExclusionTable
     from .history import History
     from .keeper import KEEPER, WorldScope
     from .last_moves import LastMoves, unseen_last_move
     from .links import STAY, ColliderLink, SceneProxy, living
+    from .swings import note_swing
     from .switches import Switching, SwitchLog, walked_transform
     from .world_node import WorldNode
 
@@ -35,6 +37,7 @@ class ProxyRegistry:
     scope: WorldScope
     log: SwitchLog
     last_moves: LastMoves
+    exclusions: ExclusionTable
     by_key: dict[Any, SceneProxy]  # in the order of arrival; one that leaves stays until the next step
     touched: list[Proxy]
     retired_count: Int  # among those
@@ -53,6 +56,7 @@ class ProxyRegistry:
         self.scope = scope
         self.log = SwitchLog(scope.root)
         self.last_moves = LastMoves(pair_cache, self.log)
+        self.exclusions = ExclusionTable(self.broad_phase)
         self.by_key = {}
         self.touched = []
         self.unnumbered = {}
@@ -82,6 +86,8 @@ class ProxyRegistry:
         proxy.group = node
         node.proxy = proxy
         node.count(1)
+        if self.exclusions.nodes:
+            self.exclusions.note_parent(proxy)
 
     @cython.cfunc
     def proxy_for(self, handle: Any, key: Any) -> SceneProxy:
@@ -317,6 +323,8 @@ class ProxyRegistry:
             ):
                 proxy.has_moved = True
                 self.broad_phase.request_pairs(proxy)
+            if proxy.settings.is_continuous and proxy.leaf >= 0:
+                note_swing(proxy, self.broad_phase.axes)
             if proxy.was_teleported:
                 self.sever_left_behind(proxy, narrow_phase)
 

@@ -55,6 +55,7 @@ class Snapshot:
     _absent: list[Any]  # by weak reference, or a series of snapshots would keep a removed body for ever
     _body_serial: Int
     _gravity: float
+    _exclusions: set[Any]
     # Work that the next step, or the rest of this one, has yet to do.
     _starts: dict[Any, Any]
     _switchings: dict[Any, Switching]
@@ -93,6 +94,7 @@ def take_snapshot(registry: Registry, unsent: list[ContactPair]) -> Snapshot:
     snapshot._absent = [(ref(absent), SavedBody(absent)) for absent in list(registry.bodies.absent.values())]
     snapshot._body_serial = registry.bodies.serial
     snapshot._gravity = simulation.context.gravity
+    snapshot._exclusions = proxies.exclusions.save()
     snapshot._starts = proxies.starts.copy()
     snapshot._switchings = proxies.log.entries.copy()
     snapshot._unpaired = proxies.broad_phase.unpaired[:]
@@ -127,6 +129,7 @@ def restore_snapshot(registry: Registry, snapshot: Snapshot) -> None:
         if saved.proxy.link.record is saved.record and saved.record.settings is not saved.settings:
             saved.record.revert(saved.settings)
     registry.graph.sync()
+    registry.proxies.exclusions.load(registry.graph, snapshot._exclusions)
     restore_proxies(registry.proxies, snapshot, proxies)
     for pair in pairs:
         pair_cache.insert(pair.copy())

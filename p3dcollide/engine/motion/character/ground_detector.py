@@ -152,6 +152,7 @@ class GroundDetector:
         filter = self.query_filter
         filter.reset(contact.part.settings.mask, False)
         filter.with_one_way = contact.is_one_way
+        filter.exclusions = contact.part.exclusions
         # A body that it does not touch can come and go without its knowing.
         filter.skips_movers = True
         filter.only_mover = contact.proxy.mover
@@ -184,6 +185,7 @@ class GroundDetector:
         settings = body.settings
         self.query_filter.reset(edge.part.settings.mask, False)
         self.query_filter.skipped_mover = body
+        self.query_filter.exclusions = edge.part.exclusions
         origin = mul_add(edge.point, normalize_or(body.horizontal(edge.normal), ZERO), 2.0 * body.skin)
         depth = max(settings.step_height, settings.snap) + body.skin
         return self.scene_query.ray(self.query_filter, origin, neg(settings.up), depth)

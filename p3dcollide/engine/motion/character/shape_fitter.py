@@ -117,6 +117,7 @@ class ShapeFitter:
         filter = self.ground.query_filter
         filter.reset(body.parts[0].settings.mask, False)
         filter.skipped_mover = body
+        filter.exclusions = body.parts[0].exclusions
         filter.skipped_proxy = body.state.crusher
         filter.with_one_way = False
         return filter

@@ -1,0 +1,37 @@
+"""How the nodes above a continuous collider were turned in the last step."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Any, Optional
+
+    from ..aliases import Transform
+    from ..math.transform import basis_equal
+    from .tracked_node import TrackedNode
+
+
+@cython.final
+@cython.cclass
+class PastBasis:
+    """One ancestor's basis, and the next above it. It is never changed."""
+
+    key: Any
+    basis: Transform
+    above: Optional["PastBasis"]
+
+    def __init__(self, key: Any, basis: Transform, above: Optional["PastBasis"]) -> None:
+        self.key = key
+        self.basis = basis
+        self.above = above
+
+
+@cython.cfunc
+def record_bases(node: Optional[TrackedNode], known: Optional[PastBasis]) -> Optional[PastBasis]:
+    """Those of a node and its ancestors beneath the root: `known` itself, if that is still true."""
+    if node is None or node.parent is None:
+        return None
+    above = record_bases(node.parent, None if known is None else known.above)
+    if known is not None and known.above is above and known.key is node.key:
+        if basis_equal(known.basis, node.world):
+            return known
+    return PastBasis(node.key, node.world, above)

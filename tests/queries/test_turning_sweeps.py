@@ -1,0 +1,182 @@
+"""Sweeps that turn, and `sweep_all`, against closed forms and fine substeps."""
+
+from math import asin, degrees, inf, nan
+
+import numpy as np
+import pytest
+from panda3d.core import LQuaternionf, LVector3f, NodePath
+from shape_zoo import CONVEX, KINDS, specimen, stage  # noqa: F401
+
+import p3dcollide as pc
+
+
+@pytest.fixture
+def world():
+    world = pc.CollisionWorld(NodePath("render"))
+    yield world
+    world.destroy()
+
+
+def quaternion(axis, angle):
+    turn = LQuaternionf()
+    turn.set_from_axis_angle(angle, LVector3f(*axis).normalized())
+    return turn
+
+
+def sword(world):
+    return pc.BoxCollider((2, 0.02, 0.1), center=(1, 0, 0), parent=world.root)
+
+
+def test_the_time_of_contact(world):
+    blade = sword(world)
+    post = pc.SphereCollider(0.05, center=(0, 1.5, 0), parent=world.root)
+    early = degrees(asin(0.06 / 1.5))
+    for angle, reached in ((120, 90), (360, 90), (-300, 270), (3600, 90)):
+        hit = world.sweep(blade, (0, 0, 0), turn=(angle, 0, 0))
+        assert (hit.collider, hit.distance, hit.started_inside) == (post, 0, False)
+        assert hit.fraction * abs(angle) == pytest.approx(reached - early, abs=1e-6)
+        assert (hit.point - hit.normal * 0.05).almost_equal((0, 1.5, 0), 1e-5)
+    assert world.sweep(blade, (0, 0, 0), turn=(90 - early - 0.001, 0, 0)) is None
+    assert world.sweep(blade, (0, 0, 0), turn=quaternion((0, 0, 1), 200)) is None  # the short way
+    assert world.sweep(blade, (0, 0, 0), turn=(0, 0, 0)) is None
+    assert blade.get_transform().is_identity()
+
+
+def test_a_pivot_is_a_point_or_a_node(world):
+    ball = pc.SphereCollider(0.5, parent=world.root)
+    pc.PlaneCollider((0, -1, 0), center=(0, 1.5, 0), parent=world.root)
+    shoulder = world.root.attach_new_node("shoulder")
+    shoulder.set_x(-2)
+    assert world.sweep(ball, (0, 0, 0), turn=(90, 0, 0)) is None
+    for pivot in (shoulder, (-2, 0, 0)):
+        assert world.sweep(ball, (0, 0, 0), turn=(90, 0, 0), pivot=pivot).fraction == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("hpr", [(100, 0, 0), (0, -100, 0), (0, 0, 100), (40, 50, -30)])
+@pytest.mark.parametrize("is_y_up", [False, True])
+def test_an_hpr_turns_as_a_node_does(request, hpr, is_y_up):
+    if is_y_up:
+        request.getfixturevalue("y_up")
+    world = pc.CollisionWorld(NodePath("render"))
+    ball = pc.SphereCollider(0.01, center=(1, 2, 3), parent=world.root)
+    target = pc.SphereCollider(0.01, center=(1, 2, 3), parent=world.root)
+    target.set_hpr(*hpr)
+    assert world.sweep(ball, (0, 0, 0), turn=hpr).fraction == pytest.approx(1, abs=0.02)
+    assert world.overlap_box((0, 0, 0), (2, 4, 6), hpr, ignore=ball) == [target]
+    assert world.overlap_box((0, 0, 0), (1.9, 4, 6), hpr, ignore=ball) == []
+
+
+def test_against_fine_substeps(stage, thorough):  # noqa: F811
+    world, rng, hits = stage.world, np.random.default_rng(1), 0
+    flat = stage.view @ stage.view.T
+    hinge = stage.root.attach_new_node("hinge")
+    for kind in KINDS * (8 if thorough else 2):
+        target = specimen(kind, rng, stage, "affine", 0).collider
+        probe = specimen(
+            str(rng.choice([name for name in CONVEX if " hull" not in name])), rng, stage, "rigid", 0
+        ).collider
+        axis = np.cross(*stage.planar) if stage.plane else rng.normal(size=3)
+        pivot = np.cross(axis, rng.normal(size=3)) @ flat
+        pivot *= 3 / np.linalg.norm(pivot)
+        angle, motion = rng.uniform(100, 179) * rng.choice([-1, 1]), rng.normal(size=3) @ flat
+        probe.reparent_to(hinge)
+        probe.set_pos(quaternion(axis, -0.8 * angle).xform(LVector3f(*-pivot)))
+
+        def gap(time, pivot=pivot, motion=motion, axis=axis, angle=angle, probe=probe, target=target):
+            hinge.set_pos_quat(LVector3f(*(pivot + motion * (time - 0.8))), quaternion(axis, angle * time))
+            return probe.distance_to(target)
+
+        if gap(0) > 0.01:
+            hit = world.sweep(probe, motion, turn=quaternion(axis, angle), pivot=hinge)
+            end = 1 if hit is None else hit.fraction - 1e-4
+            assert min(map(gap, np.linspace(0, end, 200))) > 0, kind
+            if hit is not None:
+                hits += 1
+                assert gap(hit.fraction) < 2e-5, kind
+                assert (probe.closest_point(hit.point) - hit.point).length() < 1e-3
+                assert (target.closest_point(hit.point) - hit.point).length() < 1e-3
+        probe.remove_node()
+        target.remove_node()
+    assert hits >= 12
+
+
+FLOORS = {
+    "heightfield": lambda: [pc.HeightfieldCollider(np.zeros((21, 21)), center=(-10, -10, 0))],
+    "boxes": lambda: [pc.BoxCollider((1, 20, 1), center=(x, 0, -0.5)) for x in range(-9, 9)],
+    "plane": lambda: [pc.PlaneCollider()],
+}
+
+
+@pytest.mark.parametrize("floor", FLOORS)
+@pytest.mark.parametrize("sunk", [0, 0.01])
+def test_a_shape_spins_and_rolls_over_seams_but_cannot_tip_in(world, floor, sunk):
+    for piece in FLOORS[floor]():
+        piece.reparent_to(world.root)
+    box, ball, wheel = pc.BoxCollider(), pc.SphereCollider(0.5), pc.CylinderCollider(0.5, 1)
+    wheel.set_p(90)
+    for shape in (box, ball, wheel):
+        shape.set_z(0.5 - sunk)
+    assert world.sweep(box, (3, 1, 0), turn=(270, 0, 0)) is None
+    assert world.sweep(ball, (3, 1, 0), turn=(0, 0, 270)) is None
+    assert world.sweep(wheel, (3, 0, 0), turn=(0, 0, 270)) is None
+    hit = world.sweep(box, (0, 0, 0), turn=(0, 30, 0))
+    assert (hit.fraction, hit.started_inside) == (0, sunk > 0) and hit.normal.almost_equal((0, 0, 1), 1e-4)
+    # Tipped over its edge, it lands on the next face.
+    hit = world.sweep(box, (0, 0, 0), turn=(0, 0, 120), pivot=(0.5, 0, -sunk))
+    assert hit.fraction == pytest.approx(0.75, abs=1e-5)
+
+
+def test_a_point_does_not_pass_a_triangle(world):
+    pc.MeshCollider([(0, 0, -1), (0, 9, -1), (0, 0, 9)], [(0, 1, 2)], parent=world.root)
+    hit = world.sweep(pc.SphereCollider(0, center=(1, 0, 0)), (0, 0, 0), turn=(120, 0, 0))
+    assert hit.fraction == pytest.approx(0.75, abs=1e-6)
+
+
+def test_one_way_colliders_stop_a_turn_from_above_only(world):
+    blade = sword(world)
+    pc.BoxCollider((1, 1, 0.1), center=(-1.5, 0, 0), one_way=True, parent=world.root)
+    assert world.sweep(blade, (0, 0, 0), turn=(0, 0, -200)).normal.z > 0.9
+    assert world.sweep(blade, (0, 0, 0), turn=(0, 0, 200)) is None
+
+
+def test_sweep_all_gives_what_each_collider_would_alone(stage):  # noqa: F811
+    world, rng = stage.world, np.random.default_rng(2)
+    shapes = [specimen(kind, rng, stage, "rigid", 2).collider for kind in KINDS]
+    probe = pc.BoxCollider((3, 0.5, 0.5), center=(1, 0, 0))
+    probe.set_x(-9)
+    for turn in (None, quaternion(np.cross(*stage.planar), 170)):
+        hits = world.sweep_all(probe, (18, 0, 0), turn=turn)
+        alone = [
+            world.sweep(
+                probe, (18, 0, 0), turn=turn, ignore=[other for other in shapes if other is not shape]
+            )
+            for shape in shapes
+        ]
+        expected = sorted(filter(None, alone), key=lambda hit: hit.fraction)
+        assert len(hits) > 3
+        assert [(hit.collider, hit.fraction) for hit in hits] == [(h.collider, h.fraction) for h in expected]
+        assert world.sweep(probe, (18, 0, 0), turn=turn).collider is hits[0].collider
+    assert world.sweep_all(probe, (0, 0, 0)) == []
+
+
+@pytest.mark.parametrize("query", ["sweep", "sweep_all"])
+def test_bad_turns_are_named(world, query):
+    sweep, blade = getattr(world, query), sword(world)
+    for turn in ((nan, 0, 0), (0, inf, 0), (1e9, 0, 0), (0, 0, 0, 0), (1, nan, 0, 0), (1, 2), "abc", 90):
+        with pytest.raises((ValueError, TypeError), match="turn"):
+            sweep(blade, (0, 0, 0), turn=turn)
+    for pivot in ((nan, 0, 0), NodePath(), "abc"):
+        with pytest.raises((ValueError, TypeError), match="pivot"):
+            sweep(blade, (0, 0, 0), turn=(90, 0, 0), pivot=pivot)
+    with pytest.raises(ValueError, match="convex"):
+        sweep(pc.PlaneCollider(), (0, 0, 0), turn=(90, 0, 0))
+    with pytest.raises(ValueError, match="turn must be within the plane"):
+        getattr(pc.CollisionWorld(NodePath("flat"), plane="xz"), query)(blade, (0, 0), turn=(90, 0, 0))
+
+
+@pytest.mark.parametrize("size", [1e-9, 1e-3, 1e6, 1e12])
+def test_any_size_gives_the_same_answer(world, size):
+    blade = pc.BoxCollider((2 * size, 0.02 * size, size), center=(size, 0, 0))
+    pc.SphereCollider(0.05 * size, center=(0, 1.5 * size, 0), parent=world.root)
+    hit = world.sweep(blade, (0, 0, 0), turn=(120, 0, 0))
+    assert hit.fraction * 120 == pytest.approx(90 - degrees(asin(0.04)), abs=1e-5)
