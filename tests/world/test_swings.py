@@ -117,7 +117,7 @@ def test_two_jointed_arms_against_fine_substeps(request, plane, is_y_up, thoroug
     if is_y_up:
         request.getfixturevalue("y_up")
     rng, outcomes = np.random.default_rng(5), []
-    for _ in range(400 if thorough else 30):
+    for _ in range(400 if thorough else 50):
         world = pc.CollisionWorld(NodePath("render"), plane=plane)
         swords, moves = [], []
         for x in (-1, 1):
@@ -128,7 +128,7 @@ def test_two_jointed_arms_against_fine_substeps(request, plane, is_y_up, thoroug
                 start = np.array([offset, 0, 0, *axis * rng.uniform(-180, 180)])
                 moves.append((node, start, np.array([0, 0, 0, *axis * rng.uniform(-170, 170)])))
             moves[-3][2][:3] = rng.normal(size=3) * 0.5
-            swords.append(pc.CapsuleCollider(0.3, 1.5, center=(0.3, 0, 0), parent=node, continuous=True))
+            swords.append(pc.CapsuleCollider(0.45, 2.5, center=(0.3, 0, 0), parent=node, continuous=True))
 
         def gap(time, moves=moves, swords=swords):
             for node, start, change in moves:

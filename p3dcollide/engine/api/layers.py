@@ -160,9 +160,8 @@ def read_layers(value: Any, name: str) -> Layers:
     if layers is None:
         if isinstance(key, AllBut):
             parts = key.all_but
-            left_out = union_of(parts)
-            bits: Any = left_out.bits
-            layers = make_layers(~bits, left_out.names)
+            names = frozenset([part for part in parts if isinstance(part, str)])
+            layers = make_layers(~sum([part for part in parts if not isinstance(part, str)]), names)
         else:
             parts = key if type(key) is tuple else (plain_layers(value, name),)
             layers = union_of(parts)

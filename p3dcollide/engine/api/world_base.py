@@ -19,6 +19,7 @@ if not cython.compiled:
     from ..math.tolerances import INF, LONGEST_STEP
     from ..math.transform import is_usable
     from ..math.vec import ZERO
+    from ..scene.links import link_of
     from ..scene.rewind import Rewind
     from ..scene.snapshot import Snapshot, restore_snapshot, take_snapshot
     from ..scene.world_node import TrackedBody, WorldNode
@@ -114,7 +115,7 @@ class WorldBase:
         """The names of two nodes above these colliders that `exclude` was called on, or None."""
         world = self._open()
         with world.lock:
-            return world.registry.proxies.exclusions.names_between(a._link.path, b._link.path)
+            return world.registry.proxies.exclusions.names_between(link_of(a, "a").path, link_of(b, "b").path)
 
     def snapshot(self) -> Snapshot:
         """Everything that later steps depend on, for `restore` and `rewound`. It changes nothing."""
