@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from panda3d.core import LMatrix4f, NodePath
+from panda3d.core import LMatrix4f, LVector3f, NodePath, compose_matrix
 from scipy.spatial.transform import Rotation
 from shape_oracle import HalfSpace, Lump, unit
 
@@ -70,6 +70,13 @@ class Specimen:
         if self.kind == "plane":
             return [HalfSpace(offset, unit(np.linalg.solve(matrix, self.local[0].normal) @ view))]
         return [piece.mapped(matrix @ view, offset) for piece in self.local]
+
+
+def set_pose(node, position, hpr):
+    """Unlike `set_pos_hpr`, this cannot reuse a matrix that Panda3D cached under another up axis."""
+    matrix = LMatrix4f()
+    compose_matrix(matrix, LVector3f(1), LVector3f(0), LVector3f(*hpr), LVector3f(*position))
+    node.set_mat(matrix)
 
 
 def random_matrix(rng, pose):

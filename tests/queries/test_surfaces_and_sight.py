@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from panda3d.core import CardMaker, NodePath
 from scipy.spatial import ConvexHull
-from shape_zoo import KINDS, specimen, stage  # noqa: F401
+from shape_zoo import KINDS, set_pose, specimen, stage  # noqa: F401
 
 import p3dcollide as pc
 from p3dcollide.debug.viewer.layers import describe
@@ -116,7 +116,7 @@ def test_overlap_box_agrees_with_a_box_collider(stage):  # noqa: F811
     for _ in range(30):
         center, size, hpr = rng.normal(size=3) * 2, rng.uniform(0, 4, 3), rng.uniform(-180, 180, 3)
         box = pc.BoxCollider(size)
-        box.set_pos_hpr(*center, *hpr)
+        set_pose(box, center, hpr)
         found = stage.world.overlap_box(center, size, hpr)
         assert found == [contact.other for contact in stage.world.overlap(box)]
         count += len(found)

@@ -5,7 +5,7 @@ from math import asin, degrees, inf, nan
 import numpy as np
 import pytest
 from panda3d.core import LQuaternionf, LVector3f, NodePath
-from shape_zoo import CONVEX, KINDS, specimen, stage  # noqa: F401
+from shape_zoo import CONVEX, KINDS, set_pose, specimen, stage  # noqa: F401
 
 import p3dcollide as pc
 
@@ -60,7 +60,7 @@ def test_an_hpr_turns_as_a_node_does(request, hpr, is_y_up):
     world = pc.CollisionWorld(NodePath("render"))
     ball = pc.SphereCollider(0.01, center=(1, 2, 3), parent=world.root)
     target = pc.SphereCollider(0.01, center=(1, 2, 3), parent=world.root)
-    target.set_hpr(*hpr)
+    set_pose(target, (0, 0, 0), hpr)
     assert world.sweep(ball, (0, 0, 0), turn=hpr).fraction == pytest.approx(1, abs=0.02)
     assert world.overlap_box((0, 0, 0), (2, 4, 6), hpr, ignore=ball) == [target]
     assert world.overlap_box((0, 0, 0), (1.9, 4, 6), hpr, ignore=ball) == []

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from panda3d.core import NodePath
 from scene_kit import DT, listen, stepped
+from shape_zoo import set_pose
 
 import p3dcollide as pc
 
@@ -17,10 +18,10 @@ BLADES = {
 }
 
 
-def armed(parent, blade="box"):
+def armed(parent, blade="box", **options):
     """The blade lies from 1 to 2 along the arm."""
     arm = parent.attach_new_node("arm")
-    sword = BLADES[blade](parent=arm, name="sword", trigger=True, continuous=True)
+    sword = BLADES[blade](parent=arm, name="sword", trigger=True, continuous=True, **options)
     sword.set_x(1.5)
     return arm, sword
 
@@ -81,18 +82,27 @@ def test_a_spinning_shot_flies_straight(world):
     assert stepped(world, log) == ["enter star chord"]
 
 
-@pytest.mark.parametrize("how", ["disable", "stash", "remove arm"])
-def test_the_last_swing_counts(world, how):
-    arm, sword = armed(world.root)
-    log = listen([], post(world.root, "post", 60), kinds=["enter"])
+@pytest.mark.parametrize("speed", [None, 0, 120])
+@pytest.mark.parametrize("how", ["stay", "disable", "stash", "remove", "remove arm"])
+def test_a_swing_on_the_move_counts_even_if_it_is_the_last(world, how, speed):
+    knight = pc.SphereCollider(1.1, parent=world.root, name="knight", mask=0)
+    knight.set_y(7)
+    arm, sword = armed(knight, mask=pc.ALL_LAYERS if speed is not None else 2)
+    log = listen([], sword, kinds=["enter"])
+    for name, reach in (("post", 1.95), ("far", 2.05)):
+        target = post(world.root, name, 90, reach)
+        target.layer = 2
+        target.set_pos((speed or 0) * DT * 0.75, 7, 0)
+    world.gravity = 0
+    body = None if speed is None else pc.CharacterController(world, knight)
     world.step(DT)
+    if speed:
+        body.walk((speed, 0, 0))
     arm.set_h(120)
-    {
-        "disable": lambda: setattr(sword, "enabled", False),
-        "stash": sword.stash,
-        "remove arm": arm.remove_node,
-    }[how]()
-    assert stepped(world, log) == ["enter post sword"]
+    ways = {"stash": sword.stash, "remove": sword.remove_node, "remove arm": arm.remove_node}
+    sword.enabled = how != "disable"
+    ways.get(how, list)()
+    assert stepped(world, log) == ["enter sword post"]
 
 
 @pytest.mark.parametrize("plane", ["xz", "xy"])
@@ -132,7 +142,7 @@ def test_two_jointed_arms_against_fine_substeps(request, plane, is_y_up, thoroug
 
         def gap(time, moves=moves, swords=swords):
             for node, start, change in moves:
-                node.set_pos_hpr(*(start + change * time))
+                set_pose(node, *np.split(start + change * time, 2))
             return swords[0].distance_to(swords[1])
 
         least = min(map(gap, np.linspace(0, 1, 300)))

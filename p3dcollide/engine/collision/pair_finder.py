@@ -251,6 +251,7 @@ class PairFinder:
         own = proxy.aabb
         swing = proxy.swing
         if swing is not None:
+            swing.set_base(self.broad_phase.axes.project(proxy.base))
             piece = proxy.piece
             if proxy.concave is not None:
                 piece = ConvexPiece()

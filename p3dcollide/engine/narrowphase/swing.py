@@ -73,11 +73,13 @@ class Swing:
     motion: Vec
     rest_time: float  # when the shape is where it is now: 0 for a sweep, and 1 for a move that has been made
     travel: float  # no point of the shape goes farther
+    base: Vec  # where the body that carries the pivots was when they were set
 
     def __init__(self, joints: list[SwingJoint], motion: Vec, rest_time: float, aabb: Aabb) -> None:
         self.joints = joints
         self.motion = motion
         self.rest_time = rest_time
+        self.base = ZERO
         self.travel = length(motion)
         reach = length(aabb_extent(aabb))
         inner = aabb_center(aabb)
@@ -94,6 +96,12 @@ class Swing:
         for joint in self.joints:
             transform = compose(transform, joint.turned(time - self.rest_time))
         return transform
+
+    @cython.cfunc
+    def set_base(self, base: Vec) -> None:
+        for joint in self.joints:
+            joint.pivot = add(joint.pivot, sub(base, self.base))
+        self.base = base
 
     @cython.cfunc
     @cython.inline

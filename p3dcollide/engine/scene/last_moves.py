@@ -78,6 +78,8 @@ class LastMoves:
         if move is None or not is_usable(move.end) or transform_equal(move.start, move.end):
             return
         stand_in = Proxy(move.settings)
+        stand_in.mover = move.mover
+        stand_in.base = ZERO if move.mover is None else move.mover.origin
         stand_in.place(move.end, self.pair_cache.broad_phase.axes)
         if stand_in.is_void():
             return
@@ -97,6 +99,8 @@ class LastMoves:
         stand_in: Proxy
         proxy: SceneProxy
         for stand_in, proxy in self.owners.items():
+            if stand_in.mover is not None:
+                stand_in.set_base(stand_in.mover.origin, broad_phase.axes)
             broad_phase.add(stand_in)
             broad_phase.request_pairs(stand_in)
             for pair in proxy.pairs:

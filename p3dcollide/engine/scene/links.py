@@ -187,7 +187,17 @@ class SceneProxy(Proxy):
         settings = self.link.record.settings
         if self.home is None or self.is_new or not (settings.is_continuous and settings.is_enabled):
             return None
-        return LastMove(settings, self.previous, end)
+        if self.previous_mover is not None:
+            body: Body = self.previous_mover  # type: ignore[assignment]
+            place = body.owner.origin_within(self.log.root)
+            if place is None:
+                return None
+            origin: Vec = place
+            end = translated(end, neg(origin))
+            noise = SINGLE_NOISE * (norm_l1(origin) + norm_l1(end[3]))
+            if basis_equal(end, self.previous) and norm_l1(sub(end[3], self.previous[3])) <= noise:
+                return None
+        return LastMove(settings, self.previous, end, self.previous_mover)
 
     @cython.cfunc
     def note_switch(self, is_on: Flag, place: Transform) -> None:
@@ -225,8 +235,8 @@ class SceneProxy(Proxy):
         self.has_previous = self.leaf >= 0
         self.is_displaced = False
         if self.settings.is_continuous or self.home is not None:
-            is_free: Flag = self.settings.is_continuous and self.has_previous and self.mover is None
-            self.home = self.group if is_free else None  # type: ignore[assignment]
+            is_followed: Flag = self.settings.is_continuous and self.has_previous
+            self.home = self.group if is_followed else None  # type: ignore[assignment]
             node: Optional[TrackedNode] = self.group  # type: ignore[assignment]
             self.past_bases = record_bases(None if node is None else node.parent, self.past_bases)
             self.swing = None

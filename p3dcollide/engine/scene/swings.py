@@ -111,7 +111,9 @@ def plan_last_swing(stand_in: Proxy, proxy: SceneProxy, root: Any, axes: Axes) -
             keys.insert(0, nodes[index].key)
             worlds.insert(0, world)
     # If they have moved again since it was switched off, they say nothing of its last move.
-    is_current = transform_equal(world, stand_in.node_transform)
+    is_current: Flag = basis_equal(world, stand_in.node_transform) and (
+        stand_in.mover is not None or vec_equal(world[3], stand_in.node_transform[3])
+    )
     return swing_beneath(stand_in, keys, worlds, proxy.past_bases if is_current else None, axes)
 
 
@@ -141,7 +143,9 @@ def swing_beneath(
         return None
     turned = transform_point(Swing(joints, ZERO, 1.0, proxy.aabb).turned(0.0), center)
     start = axes.project(add(proxy.base, transform_point(proxy.previous, proxy.center)))
-    return Swing(joints, sub(turned, start), 1.0, proxy.aabb)
+    swing = Swing(joints, sub(turned, start), 1.0, proxy.aabb)
+    swing.base = axes.project(proxy.base)
+    return swing
 
 
 @cython.cfunc

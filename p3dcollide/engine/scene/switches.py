@@ -44,8 +44,10 @@ class LastMove:
     settings: ColliderSettings
     start: Transform
     end: Transform
+    mover: Optional[Mover]  # the body that those two are measured from
 
-    def __init__(self, settings: ColliderSettings, start: Transform, end: Transform) -> None:
+    def __init__(self, settings: ColliderSettings, start: Transform, end: Transform, mover: Optional[Mover]) -> None:
+        self.mover = mover
         self.settings = settings
         self.start = start
         self.end = end

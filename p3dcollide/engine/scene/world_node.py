@@ -64,6 +64,10 @@ class TrackedBody:
         self.composed = ZERO
         body.owner = self
 
+    def origin_within(self, root: Any) -> Any:
+        """Where its node is now; None if that is not in the world."""
+        return walked_transform(self.path, root)[3] if is_in_world(self.path, root) else None
+
 
 @cython.final
 @cython.cclass
