@@ -10,7 +10,7 @@ if not cython.compiled:
     from ..collision.pair_cache import PairCache
     from ..collision.proxy import Proxy
     from ..math.transform import compose, is_usable, transform_equal, transform_point, with_origin
-    from ..math.vec import dot, length, sub
+    from ..math.vec import ZERO, dot, length, sub
     from .links import SceneProxy
     from .panda_buffer import PANDA_BUFFER
     from .swings import plan_last_swing

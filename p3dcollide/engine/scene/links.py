@@ -12,8 +12,10 @@ if not cython.compiled:
     from ..collision.proxy import Proxy
     from ..collision.settings import ColliderSettings
     from ..math.axes import Axes
-    from ..math.transform import is_usable, transform_equal
-    from ..math.vec import ZERO
+    from ..math.tolerances import SINGLE_NOISE
+    from ..math.transform import basis_equal, is_usable, transform_equal, translated
+    from ..math.vec import ZERO, neg, norm_l1, sub
+    from ..motion.body import Body
     from .past_bases import PastBasis, record_bases
     from .switches import LastMove, SwitchLog, is_in_world, walked_transform
     from .tracked_node import TrackedNode

@@ -7,7 +7,7 @@ import cython
 if not cython.compiled:
     from typing import Any, Optional
 
-    from ..aliases import Int, Transform, Vec
+    from ..aliases import Flag, Int, Transform, Vec
     from ..collision.proxy import Proxy
     from ..math.axes import Axes
     from ..math.tolerances import SINGLE_NOISE

@@ -3,9 +3,10 @@
 import cython
 
 if not cython.compiled:
-    from typing import Any
+    from typing import Any, Optional
 
     from ..aliases import Flag, Transform
+    from ..collision.mover import Mover
     from ..collision.settings import ColliderSettings
     from ..math.transform import IDENTITY, compose, transform_equal
     from .panda_buffer import PANDA_BUFFER
@@ -46,7 +47,9 @@ class LastMove:
     end: Transform
     mover: Optional[Mover]  # the body that those two are measured from
 
-    def __init__(self, settings: ColliderSettings, start: Transform, end: Transform, mover: Optional[Mover]) -> None:
+    def __init__(
+        self, settings: ColliderSettings, start: Transform, end: Transform, mover: Optional[Mover]
+    ) -> None:
         self.mover = mover
         self.settings = settings
         self.start = start

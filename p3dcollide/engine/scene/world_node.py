@@ -10,6 +10,7 @@ if not cython.compiled:
     from ..math.vec import ZERO, neg
     from ..motion.body import Body
     from .links import SceneProxy
+    from .switches import is_in_world, walked_transform
     from .tracked_node import TrackedNode
 
 
