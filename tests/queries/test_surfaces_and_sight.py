@@ -80,6 +80,7 @@ def test_crossings_in_2d(plane):
     pc.TileMapCollider(["#####.#", "#####.#", ".......", "---...."], parent=world.root)
     for y in (2.5, 3):
         assert crossings(world, (-1, y), (1, 0)) == [(1, False), (6, True), (7, False), (8, True)]
+    assert crossings(world, (0.5, 4), (1, 0), 5) == world.raycast_all((0.5, 4), (1, 0), 5) == []
     assert crossings(world, (1, 5), (0, -1)) == [(1, False), (3, True), (4, False), (5, True)]
     assert crossings(world, (1, -1), (0, 1)) == [(3, False), (5, True)]
     hits = world.raycast_all((1, 5), (1, -1), every_surface=True)

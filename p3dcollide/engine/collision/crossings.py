@@ -26,11 +26,13 @@ class Crossing:
 
     contact: ContactPoint
     is_exit: Flag
+    is_skim: Flag  # the ray was already running along the surface, so this enters nothing
 
     def __init__(self, proxy: Proxy, pieces: PieceIterator, time: float, normal: Vec, is_exit: Flag) -> None:
         self.contact = ContactPoint()
         self.contact.record(proxy, pieces, time, normal, ZERO)
         self.is_exit = is_exit
+        self.is_skim = False
 
 
 def crossing_order(crossing: Crossing) -> Any:
@@ -144,6 +146,8 @@ class CrossingFinder:
                 is_inside = self.narrow_phase.is_buried(proxy, self.origin)
             entry = Crossing(proxy, pieces, time, neg(self.direction) if is_inside else query.normal, False)
             entry.contact.is_inside = is_inside
+            if proxy.concave is not None and time > 0.0:
+                entry.is_skim = self.narrow_phase.skims(proxy, self.origin, self.direction, time)
             (one_way_spans if entry.contact.is_one_way else spans).append((entry, self.way_out(proxy, entry)))
         for entry, leaving in self.joined(one_way_spans):
             if one_way_blocks(proxy, entry.contact.normal, entry.contact.is_inside):
@@ -184,7 +188,8 @@ class CrossingFinder:
             first, last = result[len(result) - 1] if result else (entry, leaving)
             tie = self.tie(entry.contact.value + entry.contact.piece.size)
             if not result or entry.contact.value > last.contact.value + tie:
-                result.append((entry, leaving))
+                if not entry.is_skim:
+                    result.append((entry, leaving))
                 continue
             if entry.contact.value <= first.contact.value + tie and not first.contact.is_inside:
                 if entry.contact.is_inside or is_seam(first, entry, first.contact.normal, tie):
