@@ -173,7 +173,7 @@ class WorldBase:
         back_faces: builtins.bool = True,
         every_surface: builtins.bool = False,
     ) -> list[Hit]:
-        """The first hit on each collider along a ray or, with `every_surface`, each crossing; nearest first."""
+        """The first hit on each collider or, with `every_surface`, each crossing; nearest first."""
         world = self._open()
         start = read_flat(origin, "origin", world.axes.depth)
         way = normalized(read_flat(direction, "direction", world.axes.depth), "direction", world.axes.depth)

@@ -28,7 +28,7 @@ def is_surface(proxy: Proxy, axes: Axes) -> Flag:
 @cython.nogil
 @cython.exceptval(check=False)
 def faces_away(proxy: Proxy, a: Vec, b: Vec, c: Vec, direction: Vec, facing: float) -> Flag:
-    """Whether a ray comes at a triangle, given in its shape's space, from behind. A mirror changes no side."""
+    """Whether a ray comes from behind at a triangle, given in its shape's space. Mirrors swap no sides."""
     normal = cross(sub(b, a), sub(c, a))
     if proxy.shape.alignment == UPRIGHT:
         # A heightfield faces up. One that is scaled flat has lost its own axes, which Y-up mirrors.
