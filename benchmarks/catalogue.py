@@ -2,6 +2,7 @@
 
 from . import (
     bodies,
+    characters,
     combat,
     drawing,
     dropin,
@@ -12,11 +13,27 @@ from . import (
     rays,
     snapshots,
     startup,
+    surfaces,
     sweeps,
 )
 from .harness import Row, Sizer
 
-FAMILIES = (frames, rays, sweeps, bodies, snapshots, pairs, queries, combat, dropin, startup, levels, drawing)
+FAMILIES = (
+    frames,
+    rays,
+    sweeps,
+    bodies,
+    characters,
+    snapshots,
+    pairs,
+    queries,
+    combat,
+    dropin,
+    startup,
+    levels,
+    drawing,
+    surfaces,
+)
 
 
 def all_rows(size: Sizer = lambda count: count) -> list[Row]:

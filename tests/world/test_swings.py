@@ -178,3 +178,20 @@ def test_swings_roll_back(world):
     assert [entry[0] for entry in first] == [str(angle) for angle in range(10, 250, 25)]
     world.restore(state)
     assert play() == first
+
+
+def test_a_swing_and_an_exit_name_their_materials(render):
+    world = pc.CollisionWorld(render, plane="xz")
+    tiles = pc.TileMapCollider(
+        ["ab"], solid="ab", materials={"a": "hilt", "b": "tip"}, parent=render, continuous=True
+    )
+    hits = world.raycast_all((-1, 0.5), (1, 0), every_surface=True)
+    assert [hit.material for hit in hits] == ["hilt", "tip"]
+    target = pc.CircleCollider(0.05, center=(0, 1.9), material="wood", parent=render)
+    met = []
+    for collider in (tiles, target):
+        collider.on_enter(lambda contact: met.append(contact.material))
+    world.step(DT)
+    tiles.set_r(-170)
+    world.step(DT)
+    assert met == ["wood", "tip"]

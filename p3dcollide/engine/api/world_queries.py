@@ -9,6 +9,7 @@ if not cython.compiled:
     from ..aliases import Flag, Int, Transform, Vec
     from ..collision.crossings import CrossingFinder
     from ..collision.filter import QueryFilter
+    from ..collision.materials import material_of
     from ..collision.proxy import Proxy, bare_proxy
     from ..collision.settings import EVERY_LAYER
     from ..math.buffers import VecArray
@@ -19,6 +20,7 @@ if not cython.compiled:
         is_zero,
         length,
         mul_add,
+        neg,
         norm_l1,
         normalize_or,
         reject,
@@ -143,7 +145,11 @@ class WorldQueries:
                 for crossing in finder.crossings(proxy):
                     time = crossing.contact.value
                     fraction = time / limit if limit > 0.0 else 0.0
+                    normal = crossing.contact.normal
+                    if crossing.is_exit:
+                        crossing.contact.normal = neg(normal)  # a tile is found by the normal out of it
                     hit = make_hit(crossing.contact, time, fraction, mul_add(start, way, time))
+                    hit._normal = normal
                     hit._is_exit = crossing.is_exit
                     found.append((time, proxy.serial, len(found), hit))
         return [row[3] for row in sorted(found)]
@@ -201,7 +207,9 @@ class WorldQueries:
         found: list[Any] = []
         query.candidates.near(probe.aabb)
         while query.next_overlap(self.filter, probe):
-            contact = make_contact(collider, best.proxy.handle, best.value, best.normal, best.point)
+            contact = make_contact(
+                collider, best.proxy.handle, best.value, best.normal, best.point, material_of(best)
+            )
             found.append((best.proxy.serial, contact))
         return [row[1] for row in sorted(found)]
 

@@ -3,7 +3,7 @@
 import cython
 
 if not cython.compiled:
-    from typing import Optional
+    from typing import Any, Optional
 
     from ..aliases import Aabb, Flag, Vec
     from ..bvh.builder import BvhBuilder
@@ -29,6 +29,7 @@ if not cython.compiled:
     from .broad_phase_query import BroadPhaseQuery
     from .contact import ContactPoint, is_one_way_piece
     from .filter import MoverFilter
+    from .materials import material_at, note_materials, swung_material
     from .mover import Mover
     from .mover_query import MoverQuery
     from .narrow_phase import NarrowPhase
@@ -91,6 +92,8 @@ class PairFinder:
     fleeting: list[Proxy]
     hit: ContactPoint
     swing_cast: SwingCast
+    own_material: Any  # at that hit
+    hit_material: Any
 
     def __init__(self, cache: PairCache, body_filter: MoverFilter) -> None:
         self.broad_phase = cache.broad_phase
@@ -103,6 +106,7 @@ class PairFinder:
         self.fleeting = []
         self.hit = ContactPoint()
         self.swing_cast = SwingCast()
+        self.own_material = self.hit_material = None
 
     @cython.cfunc
     def update(self) -> None:
@@ -196,7 +200,8 @@ class PairFinder:
             a, b = b, a
         contact = self.measure(a, b)
         if contact is not None:
-            self.cache.confirm(a, b, contact.found_value, contact.found_normal, contact.point)
+            pair = self.cache.confirm(a, b, contact.found_value, contact.found_normal, contact.point)
+            note_materials(pair, contact, self.narrow_phase)
 
     @cython.cfunc
     def would_pair(self, a: Proxy, b: Proxy) -> Flag:
@@ -308,6 +313,7 @@ class PairFinder:
                 if known is None or not is_touching:
                     known = self.cache.confirm(proxy, other, 0.0, self.hit.normal, self.hit.point)
                     known.is_fleeting = True
+                    known.set_materials(proxy, self.own_material, self.hit_material)
                     self.fleeting.append(proxy)
                 known.met_at = (done - (1.0 - time) * leg) / whole if whole > 0.0 else time
                 return
@@ -335,6 +341,9 @@ class PairFinder:
                 first = time
                 self.hit.normal = query.normal
                 self.hit.point = query.point
+                self.hit_material = material_at(other, pieces.sub_shape.index, query.point, query.normal)
+                own_point = sub(mul_add(query.point, query.normal, skin), mul_add(start, motion, time))
+                self.own_material = material_at(proxy, own.sub_shape.index, own_point, neg(query.normal))
         return first
 
     @cython.cfunc
@@ -368,6 +377,10 @@ class PairFinder:
                 first = time
                 self.hit.normal = cast.normal
                 self.hit.point = cast.point
+                cast.place(time)
+                own_point = mul_add(cast.point, cast.normal, skin)
+                self.hit_material = swung_material(other, pieces, cast.b, time, cast.point, cast.normal)
+                self.own_material = swung_material(proxy, own, cast.a, time, own_point, neg(cast.normal))
         return (first - since) / (until - since)
 
     @cython.cfunc
