@@ -208,7 +208,9 @@ class EventDispatcher:
 @cython.cfunc
 def arguments_of(event: BodyEvent) -> Any:
     if event.kind == LANDED:
-        return new_hit(event.other, event.index, event.normal, event.point, 0.0, 0.0, False), event.value
+        hit = new_hit(event.other, event.index, event.normal, event.point, 0.0, 0.0, False)
+        hit._material = event.material  # an earlier callback may have changed the tile
+        return hit, event.value
     if event.body.is_pushable:
         return (
             make_contact(
