@@ -3,6 +3,7 @@
 from . import (
     bodies,
     characters,
+    combat,
     drawing,
     dropin,
     frames,
@@ -28,6 +29,7 @@ FAMILIES = (
     ticks,
     pairs,
     queries,
+    combat,
     dropin,
     startup,
     levels,

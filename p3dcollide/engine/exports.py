@@ -5,7 +5,7 @@ from .api.block_base import BlockBase
 from .api.body_base import BodyBase
 from .api.character_base import CharacterBase
 from .api.debug_draw import DebugDraw, Outline
-from .api.layers import layers_meet, make_layers, plain_layers, read_layers
+from .api.layers import all_but, layers_meet, make_layers, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
 from .api.pushable_base import CrateBase
 from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
@@ -69,6 +69,7 @@ __all__ = [
     "TileMap",
     "VolumeTests",
     "WorldBase",
+    "all_but",
     "axes_around",
     "box_shape",
     "capsule_shape",

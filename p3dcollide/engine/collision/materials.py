@@ -7,9 +7,11 @@ if not cython.compiled:
 
     from ..aliases import Int, Vec
     from ..math.tolerances import INF
-    from ..math.transform import transform_point, transform_vector
-    from ..math.vec import mul_add, neg
+    from ..math.transform import transform_point, transform_vector, transpose_mul
+    from ..math.vec import add, mul_add, neg, sub
+    from ..narrowphase.swing import SwingingPiece
     from ..shapes.concave import ConcaveShape
+    from ..shapes.iterators import PieceIterator
     from .contact import ContactPoint
     from .narrow_phase import NarrowPhase
     from .one_way import is_tile_map
@@ -30,6 +32,16 @@ def material_at(proxy: Proxy, index: Int, point: Vec, normal: Vec) -> Any:
 @cython.inline
 def material_of(contact: ContactPoint) -> Any:
     return material_at(contact.proxy, contact.index, contact.point, contact.normal)
+
+
+@cython.cfunc
+def swung_material(
+    proxy: Proxy, pieces: PieceIterator, swung: SwingingPiece, time: float, point: Vec, normal: Vec
+) -> Any:
+    """For a point and a normal on a piece as it was at one time of its swing."""
+    turn = swung.swing.turned(time)
+    point = add(swung.rest.origin, transpose_mul(turn, sub(point, swung.piece.origin)))
+    return material_at(proxy, pieces.sub_shape.index, point, transpose_mul(turn, normal))
 
 
 @cython.cfunc

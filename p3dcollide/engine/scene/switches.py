@@ -3,9 +3,10 @@
 import cython
 
 if not cython.compiled:
-    from typing import Any
+    from typing import Any, Optional
 
     from ..aliases import Flag, Transform
+    from ..collision.mover import Mover
     from ..collision.settings import ColliderSettings
     from ..math.transform import IDENTITY, compose, transform_equal
     from .drawn import effect_transform, local_transform
@@ -44,8 +45,12 @@ class LastMove:
     settings: ColliderSettings
     start: Transform
     end: Transform
+    mover: Optional[Mover]  # the body that those two are measured from
 
-    def __init__(self, settings: ColliderSettings, start: Transform, end: Transform) -> None:
+    def __init__(
+        self, settings: ColliderSettings, start: Transform, end: Transform, mover: Optional[Mover]
+    ) -> None:
+        self.mover = mover
         self.settings = settings
         self.start = start
         self.end = end

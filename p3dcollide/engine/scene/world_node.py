@@ -10,6 +10,7 @@ if not cython.compiled:
     from ..math.vec import ZERO, neg
     from ..motion.body import Body
     from .links import SceneProxy
+    from .switches import is_in_world, walked_transform
     from .tracked_node import TrackedNode
 
 
@@ -66,6 +67,10 @@ class TrackedBody:
         self.is_destroyed = self.is_present = self.is_placed = False
         self.composed = ZERO
         body.owner = self
+
+    def origin_within(self, root: Any) -> Any:
+        """Where its node is now; None if that is not in the world."""
+        return walked_transform(self.path, root)[3] if is_in_world(self.path, root) else None
 
 
 @cython.final
