@@ -32,7 +32,7 @@ if not cython.compiled:
     )
     from ..motion.blocks.arc_fan import arc_starts, trace_arc
     from ..motion.blocks.block import Block
-    from ..motion.blocks.block_solver import solids_of
+    from ..motion.blocks.block_solver import body_solids
     from ..motion.blocks.hinged_block import HingedBlock
     from ..motion.body import Body, body_of, farthest_along
     from ..narrowphase.convex_piece import HALF_SPACE, SEGMENT
@@ -188,7 +188,7 @@ class DebugDraw:
 
     @cython.cfunc
     def shows_body(self, body: Body) -> Flag:
-        for part in solids_of(body):
+        for part in body_solids(body):
             if self.shows(part):
                 return True
         return False

@@ -131,6 +131,7 @@ class PushableBase(BodyBase):
             up = body.settings.up
             origin = mul_add(body.foot(), up, 2.0 * body.skin)
             world.filter.reset(body.parts[0].settings.mask, False)
+            world.filter.exclusions = body.parts[0].exclusions
             world.filter.skipped_mover = body
             normal = body.state.floor_normal
             if query.ray(world.filter, origin, neg(up), 4.0 * body.skin) and best.value > 0.0:

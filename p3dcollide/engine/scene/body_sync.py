@@ -18,14 +18,16 @@ if not cython.compiled:
     from ..math.vec import add, is_zero, norm_l1, splat, sub, vec_equal
     from ..motion.body import Body
     from ..motion.simulation import Simulation
+    from .drawn import local_transform
     from .graph_sync import GraphSync
+    from .interpolator import Interpolator
     from .keeper import KEEPER
     from .links import SceneProxy
     from .node_hinge import write_turn
     from .panda_buffer import PANDA_BUFFER
     from .paths import composed_transform
     from .proxy_registry import ProxyRegistry
-    from .tracked_node import TrackedNode, path_matrix
+    from .tracked_node import TrackedNode
     from .world_node import TrackedBody, WorldNode
 
 
@@ -42,6 +44,7 @@ class BodySync:
     staged: dict[TrackedBody, Any]
     leaving: dict[TrackedBody, Any]  # out of the world at a commit, and to be stopped if still so at the step
     serial: Int
+    interpolator: Interpolator
 
     def __init__(self, simulation: Simulation, proxies: ProxyRegistry) -> None:
         self.simulation = simulation
@@ -51,6 +54,7 @@ class BodySync:
         self.staged = {}
         self.leaving = {}
         self.serial = 0
+        self.interpolator = Interpolator(self.bodies)
 
     @cython.cfunc
     def find(self, key: Any) -> Optional[TrackedBody]:
@@ -104,7 +108,7 @@ class BodySync:
             return tracked.body.origin
         node = self.node_of(tracked)
         if node is not None and self.graph.is_in_place(node):
-            stored = PANDA_BUFFER.transform(path_matrix(tracked.path))[3]
+            stored = local_transform(tracked.path)[3]
             if norm_l1(sub(stored, node.local[3])) < CACHE_NOISE:
                 return tracked.body.origin
         if not self.graph.root.is_ancestor_of(tracked.path):
@@ -150,6 +154,8 @@ class BodySync:
 
     @cython.cfunc
     def note_teleport(self, body: Body) -> None:
+        tracked: TrackedBody = body.owner
+        tracked.tick_start = tracked.tick_motion = None
         body.state.note_teleport()
         body.broad_phase.invalidate_contacts()
         proxy: SceneProxy
@@ -193,6 +199,7 @@ class BodySync:
         tracked.callbacks = ()
         if self.find(tracked.key) is not tracked:
             return
+        self.interpolator.withdraw(tracked.key)
         node = self.node_of(tracked)
         if node is not None:
             self.reassign(node, None)
@@ -233,10 +240,16 @@ class BodySync:
     @cython.cfunc
     def write_beneath(self, node: WorldNode, written: list[TrackedNode]) -> None:
         """A body beneath another keeps its own place, so its node must be written too."""
-        if node.body is not None and node.body.hinged is not None and write_turn(node, node.body.hinged):
-            written.append(node)
-        if node.body is not None and node.body.body.is_running and self.write_node(node, node.body):
-            written.append(node)
+        tracked = node.body
+        if tracked is not None and tracked.body.is_running:
+            is_drawing: Flag = self.interpolator.fraction_back > 0.0
+            if is_drawing:
+                self.interpolator.withdraw(node.key)
+            is_turned: Flag = tracked.hinged is not None and write_turn(node, tracked.hinged)
+            if self.write_node(node, tracked) or is_turned:
+                written.append(node)
+            if is_drawing:
+                self.interpolator.draw(tracked)
         child: WorldNode
         for child in node.children:  # type: ignore[assignment]
             if child.colliders > 0 and (child.body is not None or child.children):

@@ -9,8 +9,10 @@ if not cython.compiled:
     from ..collision.journal import Journal
     from ..collision.mover import Mover
     from ..collision.settings import ColliderSettings
+    from .drawn import true_state_of
     from .graph_sync import GraphSync
     from .links import ColliderRecord, SceneProxy
+    from .past_bases import PastBasis
     from .tracked_node import TrackedNode
     from .world_node import WorldNode
 
@@ -48,6 +50,7 @@ class SavedProxy:
     is_new: Flag
     home: Optional[TrackedNode]
     velocity: Vec
+    past_bases: Optional[PastBasis]
 
     def __init__(self, proxy: SceneProxy) -> None:
         self.proxy = proxy
@@ -66,6 +69,7 @@ class SavedProxy:
         self.is_new = proxy.is_new
         self.home = proxy.home
         self.velocity = proxy.velocity
+        self.past_bases = proxy.past_bases
 
     @cython.cfunc
     def load(self) -> None:
@@ -81,6 +85,7 @@ class SavedProxy:
         proxy.is_new = self.is_new
         proxy.home = self.home
         proxy.velocity = self.velocity
+        proxy.past_bases = self.past_bases
         proxy.update_displaced()
 
 
@@ -134,5 +139,5 @@ class History:
         nodes: Any = self.uncaptured if self.journal.epoch > 0 else graph.nodes_by_key.values()
         node: WorldNode
         for node in nodes:
-            node.captured = node.node.get_transform()
+            node.captured = true_state_of(node.path)
         self.uncaptured.clear()

@@ -10,11 +10,12 @@ if not cython.compiled:
     from ..collision.pair_cache import PairCache
     from ..collision.proxy import Proxy
     from ..math.transform import compose, is_usable, transform_equal, transform_point, with_origin
-    from ..math.vec import dot, length, sub
+    from ..math.vec import ZERO, dot, length, sub
+    from .drawn import local_transform
     from .links import SceneProxy
-    from .panda_buffer import PANDA_BUFFER
+    from .swings import plan_last_swing
     from .switches import LastMove, SwitchLog, is_in_world, walked_transform
-    from .tracked_node import TrackedNode, has_turning_effect, path_matrix
+    from .tracked_node import TrackedNode, has_turning_effect
 
 
 # A move goes on from the one before if it turns and speeds up no more than this.
@@ -43,7 +44,7 @@ def unseen_last_move(proxy: SceneProxy, root: Any, span: float) -> Optional[Last
     end: Transform = walked_transform(node.path, root)
     below: TrackedNode
     for below in reversed(branch):
-        end = compose(end, PANDA_BUFFER.transform(path_matrix(below.path)))
+        end = compose(end, local_transform(below.path))
         if has_turning_effect(below.node):
             end = with_origin(below.world, end[3])
     if is_stashed:
@@ -77,6 +78,8 @@ class LastMoves:
         if move is None or not is_usable(move.end) or transform_equal(move.start, move.end):
             return
         stand_in = Proxy(move.settings)
+        stand_in.mover = move.mover
+        stand_in.base = ZERO if move.mover is None else move.mover.origin
         stand_in.place(move.end, self.pair_cache.broad_phase.axes)
         if stand_in.is_void():
             return
@@ -84,6 +87,8 @@ class LastMoves:
         stand_in.previous = move.start
         stand_in.is_displaced = True
         stand_in.is_new = False
+        stand_in.exclusions = proxy.exclusions
+        stand_in.swing = plan_last_swing(stand_in, proxy, self.log.root, self.pair_cache.broad_phase.axes)
         self.owners[stand_in] = proxy
         if proxy.leaf < 0:
             self.log.parting[proxy] = None
@@ -94,6 +99,8 @@ class LastMoves:
         stand_in: Proxy
         proxy: SceneProxy
         for stand_in, proxy in self.owners.items():
+            if stand_in.mover is not None:
+                stand_in.set_base(stand_in.mover.origin, broad_phase.axes)
             broad_phase.add(stand_in)
             broad_phase.request_pairs(stand_in)
             for pair in proxy.pairs:

@@ -12,8 +12,11 @@ if not cython.compiled:
     from ..collision.proxy import Proxy
     from ..collision.settings import ColliderSettings
     from ..math.axes import Axes
-    from ..math.transform import is_usable, transform_equal
-    from ..math.vec import ZERO
+    from ..math.tolerances import SINGLE_NOISE
+    from ..math.transform import basis_equal, is_usable, transform_equal, translated
+    from ..math.vec import ZERO, neg, norm_l1, sub
+    from ..motion.body import Body
+    from .past_bases import PastBasis, record_bases
     from .switches import LastMove, SwitchLog, is_in_world, walked_transform
     from .tracked_node import TrackedNode
 
@@ -149,8 +152,10 @@ class SceneProxy(Proxy):
     previous_mover: Optional[Mover]
     has_previous: Flag  # whether `previous` means anything
     was_teleported: Flag
+    teleports: Int  # counts them, for systems that follow it
     home: Optional[TrackedNode]  # its node then, if it is continuous
     velocity: Vec  # of its move before that
+    past_bases: Optional[PastBasis]  # of its ancestors then, if it is continuous
     is_touched: Flag  # it may differ from then
 
     arrived_at: Int  # epochs of the journal
@@ -166,11 +171,12 @@ class SceneProxy(Proxy):
         self.edits = edits
         self.log = log
         self.home = None
+        self.past_bases = None
         self.velocity = ZERO
         self.previous_settings = self.previous_mover = self.outline = None
         self.is_edited = self.is_registered = self.is_numbered = False
         self.has_previous = self.was_teleported = self.is_touched = False
-        self.arrived_at = self.saved_at = 0
+        self.arrived_at = self.saved_at = self.teleports = 0
         living(self.link.proxies)  # drops those that have died
         self.link.proxies.append(ref(self))
 
@@ -184,7 +190,17 @@ class SceneProxy(Proxy):
         settings = self.link.record.settings
         if self.home is None or self.is_new or not (settings.is_continuous and settings.is_enabled):
             return None
-        return LastMove(settings, self.previous, end)
+        if self.previous_mover is not None:
+            body: Body = self.previous_mover  # type: ignore[assignment]
+            place = body.owner.origin_within(self.log.root)
+            if place is None:
+                return None
+            origin: Vec = place
+            end = translated(end, neg(origin))
+            noise = SINGLE_NOISE * (norm_l1(origin) + norm_l1(end[3]))
+            if basis_equal(end, self.previous) and norm_l1(sub(end[3], self.previous[3])) <= noise:
+                return None
+        return LastMove(settings, self.previous, end, self.previous_mover)
 
     @cython.cfunc
     def note_switch(self, is_on: Flag, place: Transform) -> None:
@@ -222,8 +238,13 @@ class SceneProxy(Proxy):
         self.has_previous = self.leaf >= 0
         self.is_displaced = False
         if self.settings.is_continuous or self.home is not None:
-            is_free: Flag = self.settings.is_continuous and self.has_previous and self.mover is None
-            self.home = self.group if is_free else None  # type: ignore[assignment]
+            is_followed: Flag = self.settings.is_continuous and self.has_previous
+            self.home = self.group if is_followed else None  # type: ignore[assignment]
+            node: Optional[TrackedNode] = self.group  # type: ignore[assignment]
+            self.past_bases = record_bases(None if node is None else node.parent, self.past_bases)
+            self.swing = None
+        elif self.past_bases is not None:
+            self.past_bases = None
 
 
 def note_switches(places: list[Any]) -> None:

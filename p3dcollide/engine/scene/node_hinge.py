@@ -10,11 +10,11 @@ if not cython.compiled:
     from ..math.transform import compose, inverted, is_regular, is_usable, with_origin
     from ..math.vec import sub
     from ..motion.blocks.hinged_block import HingedBlock, HingeMount
+    from .drawn import path_matrix
     from .graph_sync import GraphSync
     from .links import SceneProxy
     from .panda_buffer import PANDA_BUFFER
     from .proxy_registry import ProxyRegistry
-    from .tracked_node import path_matrix
     from .world_node import TrackedBody, WorldNode
 
 

@@ -18,7 +18,9 @@ if not cython.compiled:
     from .graph_sync import GraphListener, GraphSync
     from .history import History
     from .keeper import KEEPER, WorldScope
-    from .links import SceneProxy
+    from .links import ColliderLink, SceneProxy, link_of
+    from .merged_paths import join_paths, list_paths
+    from .parked import ParkedColliders
     from .paths import transform_within
     from .proxy_registry import ProxyRegistry
     from .tracked_node import TrackedNode
@@ -43,6 +45,7 @@ class Registry(GraphListener):
     bodies: BodySync
     history: History
     scope: WorldScope
+    parked: ParkedColliders
     resolve: Any  # gives the Python object for a collider's path
     warnings: list[str]
     patrolled: Int
@@ -52,11 +55,13 @@ class Registry(GraphListener):
         KEEPER.add_world(self.scope)
         self.proxies = ProxyRegistry(pair_cache, self.scope)
         self.history = self.proxies.history
+        self.parked = ParkedColliders(root)
         self.bodies = BodySync(simulation, self.proxies)
         self.resolve = resolve
         self.warnings = []
         self.patrolled = 0
         self.graph = self.bodies.graph = GraphSync(root, self)
+        self.bodies.interpolator.graph = self.graph
 
     @cython.cfunc
     def new_node(self, parent: Optional[TrackedNode], path: Any, node: Any) -> TrackedNode:
@@ -101,6 +106,7 @@ class Registry(GraphListener):
                 self.graph.errors.append(error)
             else:
                 self.proxies.bind(node, handle)
+                self.parked.colliders.pop(node.key, None)
 
     @cython.cfunc
     def check_transform(self, node: WorldNode) -> None:
@@ -127,10 +133,23 @@ class Registry(GraphListener):
                 above = above.parent  # type: ignore[assignment]
             self.history.uncaptured.pop(node, None)
         if node.proxy is not None and node.proxy.group is node:
+            self.parked.add(node.key, node.proxy.handle)
             self.proxies.unbind(node.proxy)
         if node.body is not None and node.key not in self.graph.nodes_by_key:
             self.bodies.stage(node.body, None)
         node.proxy = node.body = node.owner = None
+
+    @cython.cfunc
+    def note_merge(self, tracked: TrackedNode) -> None:
+        paths: list[Any] = []
+        list_paths(tracked, paths)
+        link: ColliderLink
+        for link in self.parked.links().values():
+            paths.append(link.path)
+        for key in self.scope.arrivals:
+            if key in self.scope.colliders:
+                paths.append(link_of(self.scope.colliders[key], "collider").path)
+        join_paths(tracked.path, paths)
 
     @cython.cfunc
     def has_work(self) -> Flag:
@@ -146,6 +165,9 @@ class Registry(GraphListener):
             proxies.compact()
         KEEPER.tidy_if_due()
         if self.scope.arrivals:
+            for key in self.scope.arrivals:
+                if key not in proxies.by_key and key in self.scope.colliders:
+                    self.parked.add(key, self.scope.colliders[key])
             KEEPER.settle_arrivals(self.scope, proxies.by_key)
         while self.warnings:
             warnings.warn(self.warnings.pop(0), RuntimeWarning, stacklevel=1 if cython.compiled else 6)
@@ -202,6 +224,7 @@ class Registry(GraphListener):
     @cython.cfunc
     def forget_moves(self, node: WorldNode) -> None:
         if node.body is not None:
+            self.bodies.interpolator.withdraw(node.key)
             self.bodies.commit(node.body)
             self.bodies.note_teleport(node.body.body)
         proxy = node.proxy

@@ -11,6 +11,7 @@ if not cython.compiled:
     from ..motion.blocks.hinged_block import HingedBlock
     from ..motion.body import Body
     from .links import SceneProxy
+    from .switches import is_in_world, walked_transform
     from .tracked_node import TrackedNode
 
 
@@ -53,6 +54,8 @@ class TrackedBody:
     is_present: Flag
     is_placed: Flag  # user code has set the node's position or parent
     composed: Vec
+    tick_start: Any  # for the interpolator
+    tick_motion: Any
     __weakref__: object
 
     def __init__(self, body: Body, handle: Any, path: Any) -> None:
@@ -61,11 +64,16 @@ class TrackedBody:
         self.path = path
         self.key = path.get_key()
         self.callbacks = ()
+        self.tick_start = self.tick_motion = None
         self.anchor = NodeAnchor()
         self.hinged = None
         self.is_destroyed = self.is_present = self.is_placed = False
         self.composed = ZERO
         body.owner = self
+
+    def origin_within(self, root: Any) -> Any:
+        """Where its node is now; None if that is not in the world."""
+        return walked_transform(self.path, root)[3] if is_in_world(self.path, root) else None
 
 
 @cython.final

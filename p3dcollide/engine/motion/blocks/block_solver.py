@@ -132,7 +132,7 @@ class BlockSolver:
         while index < len(self.members):
             member = self.members[index]
             index += 1
-            if not solids_of(member):
+            if not body_solids(member):
                 continue
             if member.is_pushable:
                 aabb = aabb_expanded(member.aabb(), WEDGE_RATIO * travel + member.skin)
@@ -446,7 +446,7 @@ class BlockSolver:
 
 @cython.cfunc
 @cython.inline
-def solids_of(body: Body) -> list[Proxy]:
+def body_solids(body: Body) -> list[Proxy]:
     if body.is_pushable:
         return body.parts
     block: Block = body  # type: ignore[assignment]
