@@ -378,7 +378,7 @@ class BlockSolver:
         A hit at the very start becomes a contact.
         """
         mover_query = self.mover_query
-        spread = 0.0
+        spread = self.turning_speed * span  # which also scales the rounding that the solver has let pass
         for body in self.members:
             body.motion = scaled(body.scratch.velocity, span)
             spread = max(spread, length(body.motion))
@@ -397,7 +397,7 @@ class BlockSolver:
                     ease_corners(self.mover_query.convex_query, body, body.scratch.velocity)
             first = min(first, fraction)
         if first > 0.0 and span > 0.0 and has_pieces:
-            return first * self.sweep_pieces(first * span, first * max(spread, self.turning_speed * span))
+            return first * self.sweep_pieces(first * span, first * spread)
         return first
 
     @cython.cfunc
