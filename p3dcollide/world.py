@@ -64,7 +64,7 @@ class CollisionWorld(engine.WorldBase):
         return self._plane
 
     def step(self, dt: float) -> None:
-        """Advances exactly `dt` seconds: calls the tick callbacks, moves bodies, finds pairs, sends events."""
+        """Advances exactly `dt` seconds: calls `on_tick`, moves bodies, finds pairs, sends events."""
         dt = engine.read_number(dt, "dt", 0.0)
         self._tick(dt, 1, dt)
         if self._clock.before_restore is not None:

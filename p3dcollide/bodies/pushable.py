@@ -18,7 +18,8 @@ class CharacterController(engine.CharacterBase):
     """Walks a node through a world: under gravity, along walls, up steps, and on whatever moves.
 
     `node` is a collider, or a node with convex colliders beneath it. The world keeps the controller
-    until `destroy()` or until the node is removed. Left out, `step_height`, `snap` and `skin` suit its height.
+    until `destroy()` or until the node is removed.
+    Left out, `step_height`, `snap` and `skin` suit its height.
     """
 
     def __init__(

@@ -282,13 +282,13 @@ def check(result):
         assert not np.isnan(np.array(result)).any()
 
 
-def fuzz(seed, turns=300):
+def fuzz(seed, turns=300, kind=Fuzzer):
     """A hang ends the process, with a traceback."""
     faulthandler.dump_traceback_later(60, exit=True, file=sys.__stderr__)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             warnings.filterwarnings("ignore", "the transform of")
-            return Fuzzer(seed).play(turns)
+            return kind(seed).play(turns)
     finally:
         faulthandler.cancel_dump_traceback_later()

@@ -11,7 +11,7 @@ import p3dcollide as pc
 
 
 def course(hpr, foot):
-    """Walks over a step, a slope and a drop, jumps, and is knocked back, in a scene that is turned as a whole."""
+    """Walks over a step, a slope and a drop, jumps, and is knocked back, in a turned scene."""
     scene = Scene(60, 1, None, ground=False)
     top = scene.root
     scene.root = top.attach_new_node("turned")

@@ -22,7 +22,7 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class SavedParked:
-    """One of them at a snapshot. It holds no detached node, or a series of snapshots would keep that for ever."""
+    """One of them at a snapshot. It holds no detached node, or snapshots would keep that for ever."""
 
     collider: Any  # a weak reference
     settings: ColliderSettings

@@ -148,7 +148,7 @@ class CharacterSolver:
 
     @cython.cfunc
     def slide_down(self, body: Body, motion: Vec) -> Flag:
-        """On a steep slope, walking and falling go apart, or walking into a corner would undo the slide out."""
+        """On a steep slope, walking and falling go apart, or walking into a corner undoes the slide."""
         walk = scaled(body.horizontal(add(body.state.velocity, body.state.impulse_velocity)), self.context.dt)
         fall = sub(motion, walk)
         slope = steep_support(body)

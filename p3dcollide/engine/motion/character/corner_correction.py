@@ -15,7 +15,7 @@ if not cython.compiled:
 
 @cython.cfunc
 def correct_corner(sweeper: BodySweeper, body: Body, motion: Vec) -> Vec:
-    """Goes as far as any ceiling that the motion meets, and tries to pass it. Gives the motion that is left."""
+    """Goes as far as any ceiling that the motion meets, and tries to pass it. Gives the rest of it."""
     slip_past_ceiling(sweeper, body)
     query = sweeper.mover_query
     if (

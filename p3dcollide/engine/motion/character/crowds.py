@@ -33,7 +33,7 @@ class CrowdSolver:
 
     @cython.cfunc
     def easing(self, body: Body, dt: float) -> Vec:
-        """Its share of this tick's parting. All count as where they began the tick, so the order has no say."""
+        """Its share of this tick's parting. All count as where they began the tick, whatever the order."""
         total = ZERO
         weight = 1.0
         for part in body.parts:

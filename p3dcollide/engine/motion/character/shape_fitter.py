@@ -184,7 +184,7 @@ class ShapeFitter:
 
 @cython.cfunc
 def has_deep_overlap(body: Body) -> Flag:
-    """With anything but its crusher, which is let in. Seams count: it may be on the wrong side of what hides them."""
+    """With anything but its crusher. Seams count: it may be on the wrong side of what hides them."""
     for index in range(body.cache.count):
         contact = body.cache.contacts[index]
         if contact.value < -body.skin and contact.proxy is not body.state.crusher:

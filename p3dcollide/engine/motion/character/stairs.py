@@ -1,6 +1,6 @@
 """Takes a body up and down steps.
 
-Whether a step can be taken is decided by a trial of a fixed length, so a short stride gets as far as a long one.
+A trial of a fixed length decides whether a step can be taken, so a short stride gets as far as a long one.
 """
 
 import cython

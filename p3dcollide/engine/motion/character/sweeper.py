@@ -149,7 +149,7 @@ class BodySweeper:
     def descend(
         self, body: Body, drop: float, ledge_height: float, filter: BodyFilter
     ) -> Optional[ContactPoint]:
-        """Slides down off steep things, and gives the floor, or the ledge under `ledge_height`, that it ends on."""
+        """Slides down off steep things, and gives the floor, or ledge under `ledge_height`, that it meets."""
         up = body.settings.up
         for _ in range(SLIDE_ITERATIONS):
             if drop <= SKIN_NOISE * body.skin or support_within(body, body.rest, ledge_height) is not None:
