@@ -169,6 +169,7 @@ def test_a_replay_has_the_same_bits_and_events_whatever_is_cached(seed):
         arena.world.restore(state)
         assert play(arena, log, 100, meddle) == first
 
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("seed", [59, 104])
 def test_a_turning_block_in_a_crowd_never_stalls_without_saying_so(seed):
@@ -178,10 +179,14 @@ def test_a_turning_block_in_a_crowd_never_stalls_without_saying_so(seed):
     for block in blocks:
         block.on_blocked(news.append)
         block.on_arrive(news.append)
-    judged = [block for block in blocks if block.when_blocked == "reverse" and not (block.dwell and block.limits)]
+    judged = [
+        block for block in blocks if block.when_blocked == "reverse" and not (block.dwell and block.limits)
+    ]
     for _ in range(400):
         before = [(block, block.angle, block.speed) for block in judged]
         news.clear()
         arena.play(1)
         for block, angle, speed in before:
-            assert news or block.stuck or block.speed != speed or block.angle == approx(angle + speed * arena.dt)
+            assert (
+                news or block.stuck or block.speed != speed or block.angle == approx(angle + speed * arena.dt)
+            )

@@ -67,6 +67,7 @@ def test_a_turn_made_in_ticks_is_even_and_takes_the_short_way(world, frame):
     turns = np.diff(watch(frame, hero.node.get_h)[3:]) % 360
     assert turns == pytest.approx(5, abs=2e-3)
 
+
 def test_a_turning_block_turns_evenly(render, world, frame):
     block = pc.TurningBlock(world, pc.BoxCollider(parent=render), 144)
     world.start(TICK, interpolate=True)
