@@ -155,7 +155,7 @@ class Arena:
         self.things += things
 
     def add_turning_block(self):
-        """A door, a paddle or a turntable. Its hinge is clear of the level, since a frame does not stop it."""
+        """A door, a paddle or a turntable. Its hinge is clear of the level, which would not stop it."""
         while True:
             pivot = self.vector(self.width - 1, self.width - 1, (0.2, 2.5))
             size = self.random.choice([(2, 0.1, 1.5), (2.5, 1.5, 0.15), (1.5, 1, 0.3)])

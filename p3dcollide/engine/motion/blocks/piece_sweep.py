@@ -154,7 +154,7 @@ class PieceSweep:
 
     @cython.cfunc
     def is_in_the_way(self, block: Block, proxy: Proxy, gap: float) -> Flag:
-        """Whether a block would sink into a piece that it touches. It looks as far ahead at any frame rate."""
+        """Whether a block would sink into a piece that it touches. The frame rate has no say."""
         arc = self.arc
         hinged = arc.a.block
         if hinged is None and is_zero(block.scratch.velocity):
