@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .bodies import CharacterController, MovingBlock, PushableBody
+from .bodies import CharacterController, MovingBlock, Projectile, ProjectileSwarm, PushableBody
 from .colliders import (
     ALL_LAYERS,
     BoxCollider,
@@ -63,6 +63,8 @@ __all__ = [
     "OneWay",
     "PlaneCollider",
     "PolygonCollider",
+    "Projectile",
+    "ProjectileSwarm",
     "PushableBody",
     "RectCollider",
     "Snapshot",

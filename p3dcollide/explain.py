@@ -49,6 +49,9 @@ def explain(world: "CollisionWorld", a: Collider, b: Collider) -> str:
     ]
     if body_a is None and body_b is None and not (a.trigger or b.trigger):
         notes.append("neither belongs to a body, so nothing moves them apart")
+    for body, one, other in ((body_a, a, b), (body_b, b, a)):
+        if isinstance(body, engine.ProjectileBase) and not (a.trigger or b.trigger):
+            notes.append(_flight(body, one, other, body_b if one is a else body_a))
     if not has_met:
         notes.append("no step has seen them touch yet, so their events are still to come")
     depth = -gap
@@ -79,6 +82,14 @@ def _deafness(one: Collider, other: Collider) -> str:
         "ALL_LAYERS" if layers == ALL_LAYERS else repr(layers) for layers in (one.mask, other.layer)
     )
     return f"the mask of {one.name!r} ({mask}) shares nothing with the layer of {other.name!r} ({layer})"
+
+
+def _flight(body: engine.ProjectileBase, one: Collider, other: Collider, other_body: Any) -> str:
+    if body._ignores(other):
+        return f"{one.name!r} is a projectile that was told to ignore {other.name!r}, so it goes through"
+    if isinstance(other_body, engine.ProjectileBase):
+        return f"{one.name!r} is a projectile, so it goes through other projectiles"
+    return f"{one.name!r} is a projectile, so it blocks and pushes nothing"
 
 
 def _is_one_way(a: Collider, b: Collider, body_a: Any, body_b: Any) -> bool:

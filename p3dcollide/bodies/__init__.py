@@ -1,6 +1,7 @@
 """The things that a world moves."""
 
 from .block import MovingBlock
+from .projectile import Projectile, ProjectileSwarm
 from .pushable import CharacterController, PushableBody
 
-__all__ = ["CharacterController", "MovingBlock", "PushableBody"]
+__all__ = ["CharacterController", "MovingBlock", "Projectile", "ProjectileSwarm", "PushableBody"]

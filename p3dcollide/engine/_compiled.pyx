@@ -25,6 +25,7 @@ ctypedef (Vec, Vec, Vec, Vec) Transform
 ctypedef double[::1] Floats
 ctypedef float[::1] Singles
 ctypedef int[::1] Ints
+ctypedef long long[::1] Longs
 ctypedef unsigned char[::1] Bytes
 
 CHECKSUM = ENGINE_CHECKSUM
@@ -99,6 +100,13 @@ include "motion/character/shape_fitter.py"
 include "motion/character/spawning.py"
 include "motion/character/character_solver.py"
 include "motion/character/character.py"
+include "motion/projectiles/obstacles.py"
+include "motion/projectiles/shot.py"
+include "motion/projectiles/arc_query.py"
+include "motion/projectiles/flight.py"
+include "motion/projectiles/projectile.py"
+include "motion/projectiles/swarm.py"
+include "motion/projectiles/ballistics.py"
 include "motion/simulation.py"
 include "scene/panda_buffer.py"
 include "scene/tracked_node.py"
@@ -122,6 +130,7 @@ include "scene/snapshot.py"
 include "scene/rewind.py"
 include "api/arguments.py"
 include "api/results.py"
+include "api/shot_results.py"
 include "api/events.py"
 include "api/profiler.py"
 include "api/world_lock.py"
@@ -134,6 +143,7 @@ include "api/body_base.py"
 include "api/block_base.py"
 include "api/debug_draw.py"
 include "api/pairwise.py"
+include "api/projectile_base.py"
 include "api/pushable_base.py"
 include "dropin/solid_registry.py"
 include "dropin/entry_collector.py"

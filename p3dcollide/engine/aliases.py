@@ -20,4 +20,5 @@ Transform: TypeAlias = tuple[Vec, Vec, Vec, Vec]  # the images of the three axes
 Floats: TypeAlias = "memoryview[float]"
 Singles: TypeAlias = "memoryview[float]"
 Ints: TypeAlias = "memoryview[int]"
+Longs: TypeAlias = "memoryview[int]"  # int64
 Bytes: TypeAlias = "memoryview[int]"

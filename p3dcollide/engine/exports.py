@@ -6,6 +6,7 @@ from .api.body_base import BodyBase
 from .api.debug_draw import DebugDraw, Outline
 from .api.layers import layers_meet, make_layers, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
+from .api.projectile_base import ProjectileBase, SwarmBase
 from .api.pushable_base import CharacterBase, CrateBase
 from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
 from .api.world_base import WorldBase
@@ -58,9 +59,11 @@ __all__ = [
     "LineTests",
     "Mesh",
     "Outline",
+    "ProjectileBase",
     "Shape",
     "Snapshot",
     "SolidShape",
+    "SwarmBase",
     "TileMap",
     "VolumeTests",
     "WorldBase",

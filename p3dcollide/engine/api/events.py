@@ -3,6 +3,7 @@
 import sys
 
 import cython
+import numpy as np
 
 if not cython.compiled:
     from typing import Any
@@ -12,11 +13,13 @@ if not cython.compiled:
     from ..collision.pair_cache import PairCache
     from ..collision.proxy import Proxy
     from ..motion.body import BodyEvent
+    from ..motion.projectiles.ballistics import ShotNews
     from ..scene.links import ENTER, EXIT, STAY, SceneProxy
     from ..scene.proxy_registry import ProxyRegistry
     from ..scene.registry import Registry
     from ..scene.world_node import TrackedBody
     from .results import make_blocked, make_contact, pair_contact
+    from .shot_results import logged_hit, logged_hits
 
 
 EVENT_ENDINGS = ("-enter", "-stay", "-exit")
@@ -30,6 +33,7 @@ class EventDispatcher:
     proxies: ProxyRegistry
     pair_cache: PairCache
     body_events: list[BodyEvent]
+    shot_news: list[ShotNews]
     messenger: Any
     sending: list[ContactPair]  # emptied if a callback restores a snapshot
     has_called: Flag  # so the scene may no longer be what the step saw
@@ -41,6 +45,7 @@ class EventDispatcher:
         self.proxies = registry.proxies
         self.pair_cache = registry.proxies.pair_cache
         self.body_events = registry.bodies.simulation.events
+        self.shot_news = registry.bodies.simulation.ballistics.news
         self.messenger = None
         self.sending = []
         self.has_called = self.is_cancelled = False
@@ -55,7 +60,7 @@ class EventDispatcher:
         A callback that raises costs no other its event. The first error is raised at the end.
         """
         pending = self.pair_cache.pending
-        if not (pending or self.proxies.staying or self.body_events):
+        if not (pending or self.proxies.staying or self.body_events or self.shot_news):
             return
         pairs: list[ContactPair] = sorted(pending, key=order_of)
         pending.clear()
@@ -75,6 +80,8 @@ class EventDispatcher:
             self.send_stays()
         while self.body_events and not self.is_cancelled:
             self.send_body_event(self.body_events.pop(0))
+        while self.shot_news and not self.is_cancelled:
+            self.send_shot_news(self.shot_news.pop(0))
         self.sever_removed()
         if self.errors:
             first = self.errors[0]
@@ -168,6 +175,18 @@ class EventDispatcher:
             news = make_blocked(event)
         for callback in tracked.callbacks:
             self.call(callback, (news,))
+
+    @cython.cfunc
+    def send_shot_news(self, news: ShotNews) -> None:
+        if news.swarm is not None:
+            ids = np.array(np.asarray(news.log.ids)[: news.log.count], np.int64)
+            arguments: Any = ids, logged_hits(news.log)
+            for callback in news.swarm.callbacks:
+                self.call(callback, arguments)
+        elif news.body is not None:
+            tracked: TrackedBody = news.body.owner
+            for callback in tracked.callbacks:
+                self.call(callback, (logged_hit(news.log, news.row),))
 
     @cython.cfunc
     def is_present(self, side: Proxy) -> Flag:

@@ -99,6 +99,7 @@ class World:
             raise RuntimeError(
                 "step() cannot be called while a step is running, as from one of its callbacks"
             )
+        self.simulation.ballistics.check()
         profiler = self.profiler
         profiler.start()
         self.is_stepping = True
@@ -117,6 +118,7 @@ class World:
         finally:
             self.is_stepping = False
             self.registry.proxies.log.parting.clear()
+            self.simulation.ballistics.redraw()
             profiler.stop(self.broad_phase.count(), self.body_count(), len(self.pair_cache.pairs))
             if not self.is_open:
                 self.close()
@@ -156,7 +158,11 @@ class World:
 
     @cython.cfunc
     def body_count(self) -> Int:
-        return len(self.simulation.pushables) + len(self.simulation.blocks)
+        return (
+            len(self.simulation.pushables)
+            + len(self.simulation.blocks)
+            + len(self.simulation.ballistics.bodies)
+        )
 
     @cython.cfunc
     def check_snapshot(self, state: Any) -> Snapshot:

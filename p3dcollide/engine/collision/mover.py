@@ -153,6 +153,7 @@ class Mover:
     rest: float  # it stops this far from things
     slack: float  # surfaces this near one plane are flush
     is_pushable: Flag
+    is_projectile: Flag  # it blocks no body
     one_way: OneWayState
     trail: Trail
     cache: ContactCache
@@ -163,7 +164,7 @@ class Mover:
         self.parts = []
         self.origin = self.motion = ZERO
         self.set_skin(skin)
-        self.is_pushable = False
+        self.is_pushable = self.is_projectile = False
         self.one_way = OneWayState()
         self.trail = Trail()
         self.cache = ContactCache()

@@ -92,6 +92,11 @@ class Proxy(PlacedShape):
         self.is_new = True
         self.is_waiting = self.is_displaced = self.has_moved = self.needs_pairs = self.has_long_route = False
 
+    @cython.cfunc
+    def may_have_blocked(self) -> Flag:
+        """Whether it can stop a projectile, or could in the last step."""
+        return True
+
     @cython.final
     @cython.cfunc
     def place(self, node_transform: Transform, axes: Axes) -> None:

@@ -223,6 +223,12 @@ def pushable_of(proxy: Proxy) -> Optional[Body]:
     return body_of(proxy) if proxy.mover is not None and proxy.mover.is_pushable else None
 
 
+@cython.cfunc
+@cython.inline
+def is_projectile_part(proxy: Proxy) -> Flag:
+    return proxy.mover is not None and proxy.mover.is_projectile
+
+
 def body_serial_of(body: Body) -> int:
     return body.serial
 

@@ -9,7 +9,7 @@ if not cython.compiled:
     from ..collision.proxy import NO_PROXY, Proxy
     from ..math.tolerances import SKIN_NOISE
     from ..math.vec import ZERO, add, dot, norm_l1, sub
-    from .body import Body, pushable_of
+    from .body import Body, is_projectile_part, pushable_of
     from .user_moves import is_shot
 
 
@@ -35,6 +35,8 @@ class BodyFilter(MoverFilter):
     @cython.cfunc
     def blocks(self, mover: Mover, part: Proxy, proxy: Proxy) -> Flag:
         if proxy.mover is mover or proxy.settings.is_trigger or not part.mask_matches(proxy):
+            return False
+        if is_projectile_part(proxy):
             return False
         if self.only is not NO_PROXY:
             return proxy is self.only

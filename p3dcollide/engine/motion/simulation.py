@@ -18,6 +18,7 @@ if not cython.compiled:
     from .body_state import CRUSH_OVER, StepContext
     from .character.character import Pushable
     from .character.character_solver import CharacterSolver
+    from .projectiles.ballistics import Ballistics
     from .user_moves import is_floor_put
 
 
@@ -34,6 +35,7 @@ class Simulation:
     blocks: list[Block]
     character_solver: CharacterSolver
     block_solver: BlockSolver
+    ballistics: Ballistics
     order: list[Body]
     ordering: Int
 
@@ -44,12 +46,14 @@ class Simulation:
         self.moved = []
         self.pushables = []
         self.blocks = []
+        self.ballistics = Ballistics(broad_phase)
         self.order = []
         self.drop_cache()
 
     @cython.cfunc
     def drop_cache(self) -> None:
         self.ordering = 0
+        self.ballistics.drop_cache()
         self.character_solver = CharacterSolver(self.broad_phase, self.context, self.events)
         self.block_solver = BlockSolver(self.character_solver.depenetrator)
 
@@ -61,6 +65,8 @@ class Simulation:
         body.moved = self.moved
         body.context = self.context
         members: list[Any] = self.pushables if body.is_pushable else self.blocks
+        if body.is_projectile:
+            members = self.ballistics.bodies
         if is_running:
             body.drop_cache()
             insort(members, body, key=body_serial_of)
@@ -74,6 +80,7 @@ class Simulation:
         pushable: Pushable
         self.context.dt = dt if dt >= SHORTEST_STEP else 0.0
         self.context.span = span if span >= SHORTEST_STEP else 0.0
+        flight_solver = self.ballistics.prepare(self.blocks)
         for body in self.pushables:
             self.prepare(body)
         for tick in range(ticks):
@@ -90,6 +97,10 @@ class Simulation:
                 pushable.step_unless_at_rest(solver)
             for rider in self.order:
                 solver.slide_solver.follow_floor_body(rider)
+        if flight_solver is not None:
+            self.ballistics.step(
+                flight_solver, self.context, ticks, [*self.pushables, *self.blocks], user_moved
+            )
 
     @cython.cfunc
     def prepare(self, body: Body) -> None:
@@ -150,6 +161,9 @@ class Simulation:
             finish_body(block)
             if block.cache.found_at < self.broad_phase.invalidated_at:
                 block.cache.clear()  # a still block would keep what it touched, removed or not
+        for projectile in self.ballistics.bodies:
+            finish_body(projectile)
+            projectile.cache.clear()
         self.context.span = 0.0
         self.order.clear()
         self.character_solver.ground.release()

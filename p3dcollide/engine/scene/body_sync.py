@@ -135,7 +135,7 @@ class BodySync:
             self.note_teleport(body)
         elif is_zero(shift):
             return
-        elif body.is_pushable:
+        elif body.is_pushable or body.is_projectile:
             state.ancestor_shift = add(state.ancestor_shift, body.broad_phase.axes.project(shift))
         else:
             self.proxies.note_shift(body, shift)

@@ -14,6 +14,7 @@ if not cython.compiled:
     from ..math.axes import Axes
     from ..math.transform import is_usable, transform_equal
     from ..math.vec import ZERO
+    from ..motion.body import is_projectile_part
     from .switches import LastMove, SwitchLog, is_in_world, walked_transform
     from .tracked_node import TrackedNode
 
@@ -195,6 +196,12 @@ class SceneProxy(Proxy):
             self.log.entries[self] = new
 
     @cython.cfunc
+    def may_have_blocked(self) -> Flag:
+        if self.previous_settings is not None and not self.previous_settings.is_trigger:
+            return True
+        return not (self.settings.is_trigger or is_projectile_part(self))
+
+    @cython.cfunc
     def note_edit(self) -> None:
         self.outline = None
         if self.is_registered and not self.is_edited:
@@ -208,7 +215,7 @@ class SceneProxy(Proxy):
             self.has_previous
             and self.leaf >= 0
             and self.mover is self.previous_mover
-            and not (self.mover is not None and self.mover.is_pushable)
+            and not (self.mover is not None and (self.mover.is_pushable or self.mover.is_projectile))
             and not transform_equal(self.previous, self.node_transform)
         )
 

@@ -55,6 +55,7 @@ class Snapshot:
     _absent: list[Any]  # by weak reference, or a series of snapshots would keep a removed body for ever
     _body_serial: Int
     _gravity: float
+    _ballistics: Any
     # Work that the next step, or the rest of this one, has yet to do.
     _starts: dict[Any, Any]
     _switchings: dict[Any, Switching]
@@ -93,6 +94,7 @@ def take_snapshot(registry: Registry, unsent: list[ContactPair]) -> Snapshot:
     snapshot._absent = [(ref(absent), SavedBody(absent)) for absent in list(registry.bodies.absent.values())]
     snapshot._body_serial = registry.bodies.serial
     snapshot._gravity = simulation.context.gravity
+    snapshot._ballistics = simulation.ballistics.save()
     snapshot._starts = proxies.starts.copy()
     snapshot._switchings = proxies.log.entries.copy()
     snapshot._unpaired = proxies.broad_phase.unpaired[:]
@@ -133,6 +135,7 @@ def restore_snapshot(registry: Registry, snapshot: Snapshot) -> None:
     restore_pending(pair_cache, snapshot)
     simulation = registry.bodies.simulation
     simulation.context.gravity = snapshot._gravity
+    simulation.ballistics.load(snapshot._ballistics)
     simulation.events[:] = snapshot._events
     simulation.broad_phase.invalidate_contacts()
 

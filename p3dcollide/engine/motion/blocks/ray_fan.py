@@ -32,7 +32,7 @@ if not cython.compiled:
         scaled,
         vec_equal,
     )
-    from ..body import farthest_along, pushable_of
+    from ..body import farthest_along, is_projectile_part, pushable_of
     from ..part_geometry import copy_at_origin
     from .block import Block
 
@@ -179,7 +179,7 @@ class RayFan:
         self.candidates.cast((origin, origin), direction)
         while self.candidates.next(limit):
             proxy = self.candidates.proxy
-            if proxy.mover is block or proxy.settings.is_trigger:
+            if proxy.mover is block or proxy.settings.is_trigger or is_projectile_part(proxy):
                 continue
             self.narrow_phase.best.value = INF
             self.narrow_phase.cast_ray(proxy, origin, direction, limit)

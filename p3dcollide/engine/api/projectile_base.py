@@ -1,0 +1,285 @@
+"""The compiled bases of Projectile and ProjectileSwarm."""
+
+import cython
+import numpy as np
+from numpy.typing import ArrayLike
+from panda3d.core import LVector3f, NodePath
+
+from p3dcollide.engine.hints import Nodes, Vector
+
+if not cython.compiled:
+    from typing import TYPE_CHECKING, Any, Optional
+
+    from ..aliases import Flag, Int
+    from ..collision.proxy import Proxy
+    from ..math.buffers import VecArray
+    from ..math.tolerances import INF
+    from ..motion.part_geometry import thickness_of
+    from ..motion.projectiles.projectile import ProjectileBody
+    from ..motion.projectiles.shot import NO_SHOOTER, Shooter, ShotRules, shot_skin
+    from ..motion.projectiles.swarm import Swarm, SwarmRows
+    from ..scene.panda_buffer import as_vector
+    from ..scene.tracked_node import TrackedNode
+    from .arguments import check_bulk, common_length, read_flat, read_number, read_rows, repeated
+    from .body_base import BodyBase, engine_of
+    from .layers import read_layers
+    from .world import World
+    from .world_queries import listed_nodes
+
+if not cython.compiled and TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from numpy.typing import NDArray
+
+
+@cython.final
+@cython.cclass
+class ShooterNodes(Shooter):
+    """The colliders at and beneath some nodes."""
+
+    paths: list[Any]  # a key is valid only while its path is held
+    keys: set[Any]
+
+    def __init__(self, paths: list[Any]) -> None:
+        self.paths = paths
+        self.keys = {path.get_key() for path in paths}
+
+    @cython.cfunc
+    def owns(self, proxy: Proxy) -> Flag:
+        node: Optional[TrackedNode] = proxy.group  # type: ignore[assignment]
+        while node is not None and node.key not in self.keys:
+            node = node.parent
+        return node is not None
+
+
+@cython.cfunc
+def read_shooter(ignore: Any, root: Any) -> Shooter:
+    paths: list[Any] = []
+    for path in listed_nodes(ignore):
+        if not isinstance(path, NodePath):
+            raise TypeError(f"ignore must be a NodePath or several, not {type(path).__name__}")
+        if not path.is_empty():
+            paths.append(NodePath(root if path.is_ancestor_of(root) else path))
+    return ShooterNodes(paths) if paths else NO_SHOOTER
+
+
+@cython.cfunc
+def read_shot_rules(gravity_scale: Any, bounce: Any, friction: Any) -> ShotRules:
+    return ShotRules(
+        read_number(gravity_scale, "gravity_scale"),
+        -1.0 if bounce is None else read_number(bounce, "bounce", 0.0, 1.0),
+        read_number(friction, "friction", 0.0),
+    )
+
+
+@cython.cfunc
+def plain_shot_rules(rules: ShotRules) -> Any:
+    return rules.gravity_scale, None if rules.bounce < 0.0 else rules.bounce, rules.friction
+
+
+@cython.nonecheck(True)
+@cython.cclass
+class ProjectileBase(BodyBase):
+    """The compiled part of Projectile."""
+
+    _projectile: ProjectileBody
+
+    def __init__(self, world: Any, node: Any) -> None:
+        engine = engine_of(world)
+        self._projectile = ProjectileBody(engine.broad_phase)
+        BodyBase.__init__(self, engine, node, self._projectile)
+
+    def _suit_size(self) -> None:
+        with self._world.lock:
+            self._projectile.resize_skin(shot_skin(0.5 * thickness_of(self._projectile.parts)))
+
+    def _rules(self) -> Any:
+        return plain_shot_rules(self._projectile.rules)
+
+    def _set_rules(self, gravity_scale: Any, bounce: Any, friction: Any) -> None:
+        self._projectile.rules = read_shot_rules(gravity_scale, bounce, friction)
+
+    def _ignores(self, collider: Any) -> bool:
+        proxy = self._world.proxy_of(collider)
+        return proxy is not None and self._projectile.shooter.owns(proxy)
+
+    @property
+    def ignore(self) -> Nodes | None:
+        """The nodes whose colliders it goes through, as a list."""
+        if self._projectile.shooter is NO_SHOOTER:
+            return []
+        shooter: ShooterNodes = self._projectile.shooter  # type: ignore[assignment]
+        return [NodePath(path) for path in shooter.paths]
+
+    @ignore.setter
+    def ignore(self, value: Nodes | None) -> None:
+        self._projectile.shooter = read_shooter(value, self._world.graph.root)
+
+    @property
+    def velocity(self) -> LVector3f:
+        """In units a second, in the world. Setting it launches one that has stuck or come to rest."""
+        velocity: LVector3f = as_vector(self._projectile.flight.velocity)
+        return velocity
+
+    @velocity.setter
+    def velocity(self, value: Vector) -> None:
+        self._projectile.launch(read_flat(value, "velocity", self._world.axes.depth))
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether it has stuck in something or come to rest, even on something that moves."""
+        return self._projectile.flight.is_resting
+
+
+@cython.nonecheck(True)
+@cython.cclass
+class SwarmBase:
+    """The compiled part of ProjectileSwarm."""
+
+    _world: World
+    _swarm: Swarm
+
+    def __init__(self, world: Any, radius: Any, mask: Any, rules: Any, lifetime: Any) -> None:
+        self._world = engine_of(world)
+        life = read_number(lifetime, "lifetime", 0.0, INF)
+        if life == 0.0:
+            raise ValueError("lifetime must be more than 0")
+        self._swarm = Swarm(
+            read_number(radius, "radius", 0.0),
+            read_layers(mask, "mask"),
+            read_shot_rules(rules[0], rules[1], rules[2]),
+            life,
+        )
+        self._swarm.handle = self
+        with self._world.lock:
+            self._world.check_present("ProjectileSwarm()")
+            self._world.simulation.ballistics.swarms.append(self._swarm)
+
+    @cython.final
+    @cython.cfunc
+    def _prepare_to_act(self, call: str) -> None:
+        self._world.check_present(call)
+        if not self._swarm.is_open:
+            raise RuntimeError("this ProjectileSwarm has been destroyed")
+
+    def _rules(self) -> Any:
+        return plain_shot_rules(self._swarm.rules)
+
+    def _set_rules(self, gravity_scale: Any, bounce: Any, friction: Any) -> None:
+        with self._world.lock:
+            self._swarm.rules = read_shot_rules(gravity_scale, bounce, friction)
+            self._world.simulation.ballistics.calm_steps = -1
+
+    def _draw_by(self, redraw: Any) -> None:
+        self._prepare_to_act("draw()")
+        self._swarm.redraw = redraw
+
+    def spawn(
+        self, positions: ArrayLike, velocities: ArrayLike, ignore: Nodes | None = None
+    ) -> "NDArray[np.int64]":
+        """Adds a shot for each row, and gives their ids. One position or velocity may stand for all."""
+        world = self._world
+        positions = read_rows(positions, "positions", world.axes.depth)
+        velocities = read_rows(velocities, "velocities", world.axes.depth)
+        count = common_length({"positions": positions, "velocities": velocities})
+        shooter = read_shooter(ignore, world.graph.root)
+        starts, ways = VecArray(repeated(positions, count), True), VecArray(repeated(velocities, count), True)
+        with world.lock:
+            self._prepare_to_act("spawn()")
+            rows = self._swarm.rows
+            rows.add(starts, ways, self._swarm.lifetime, shooter)
+            return np.arange(rows.next_id - count, rows.next_id, dtype=np.int64)
+
+    def remove(self, ids: ArrayLike) -> None:
+        """Removes one shot or several. Those that are already gone are passed over."""
+        check_bulk(ids, "ids")
+        wanted = np.asarray(ids).reshape(-1)
+        if wanted.size and wanted.dtype.kind not in "iu":
+            raise TypeError(f"ids must be whole numbers, not {wanted.dtype.name}")
+        with self._world.lock:
+            self._prepare_to_act("remove()")
+            rows = self._swarm.rows
+            if rows.count > 0:
+                live = self.ids
+                wanted = wanted.astype(np.int64)
+                found = np.minimum(live.searchsorted(wanted), rows.count - 1)
+                np.asarray(rows.lives)[found[live[found] == wanted]] = 0.0
+                rows.drop_dead()
+
+    def _listen(self, callback: Any) -> None:
+        if not callable(callback):
+            raise TypeError(f"callback must be callable, not {type(callback).__name__}")
+        self._swarm.callbacks += (callback,)
+
+    def remove_callback(self, callback: "Callable[..., object]") -> None:
+        """Stops calling a function that was given to `on_hit`."""
+        if callback not in self._swarm.callbacks:
+            raise ValueError(f"callback {callback!r} is not registered with this swarm")
+        self._swarm.callbacks = tuple([other for other in self._swarm.callbacks if other != callback])
+
+    def _close(self) -> None:
+        swarm = self._swarm
+        with self._world.lock:
+            if self._world.is_open:
+                self._world.check_present("destroy()")
+            if swarm.is_open:
+                self._world.simulation.ballistics.swarms.remove(swarm)
+            swarm.is_open = False
+            swarm.rows = SwarmRows()
+            swarm.handle = swarm.redraw = None
+            swarm.callbacks = ()
+
+    def __len__(self) -> int:
+        return self._swarm.rows.count
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self)}>"
+
+    @property
+    def radius(self) -> float:
+        """The radius of each shot."""
+        return self._swarm.radius
+
+    @property
+    def lifetime(self) -> float:
+        """The seconds after which a shot is removed."""
+        return self._swarm.lifetime
+
+    @property
+    def ids(self) -> "NDArray[np.int64]":
+        """The ids of the live shots, rising. It is a copy."""
+        return np.array(np.asarray(self._swarm.rows.ids)[: self._swarm.rows.count], np.int64)
+
+    @property
+    def is_resting(self) -> "NDArray[np.bool_]":
+        """Which shots the last step left at rest, even on something that moves."""
+        return np.asarray(self._swarm.rows.resting)[: self._swarm.rows.count].astype(np.bool_)
+
+    @property
+    def positions(self) -> "NDArray[np.float64]":
+        """Shape (n, 3). Edit it in place to put shots elsewhere, before the swarm next changes."""
+        return live_rows(self._swarm.rows.positions, self._swarm.rows.count)  # type: ignore[no-any-return]
+
+    @positions.setter
+    def positions(self, value: ArrayLike) -> None:
+        self._fill(self.positions, value, "positions")
+
+    @property
+    def velocities(self) -> "NDArray[np.float64]":
+        """Shape (n, 3). Edit it in place to steer shots, before the swarm next changes."""
+        return live_rows(self._swarm.rows.velocities, self._swarm.rows.count)  # type: ignore[no-any-return]
+
+    @velocities.setter
+    def velocities(self, value: ArrayLike) -> None:
+        self._fill(self.velocities, value, "velocities")
+
+    def _fill(self, array: Any, value: Any, name: str) -> None:
+        rows = read_rows(value, name, self._world.axes.depth)
+        if len(rows) not in (1, len(array)):
+            raise ValueError(f"{name} must have one row or {len(array)}, but has {len(rows)}")
+        array[:] = rows
+
+
+@cython.cfunc
+def live_rows(array: VecArray, count: Int) -> Any:
+    return np.asarray(array.values)[: 3 * count].reshape(-1, 3)

@@ -1,0 +1,1 @@
+"""Projectiles and swarms, which fly by one set of rules."""

@@ -1,0 +1,396 @@
+"""Finds what a shot touches, and when its parabola first meets something. Times are fractions of a step."""
+
+import cython
+
+if not cython.compiled:
+    from math import fabs
+    from typing import Optional
+
+    from ...aliases import Aabb, Flag, Int, Vec
+    from ...collision.broad_phase import BroadPhase
+    from ...collision.broad_phase_query import BroadPhaseQuery
+    from ...collision.contact import ContactPoint, is_one_way_piece
+    from ...collision.one_way import is_tile_map, local_height, one_way_blocks
+    from ...collision.proxy import Proxy
+    from ...math.aabb import aabb_around, aabb_center, aabb_expanded, aabb_extent, aabb_translated, aabb_union
+    from ...math.axes import Axes
+    from ...math.tolerances import CAST_ITERATIONS, INF, SINGLE_NOISE
+    from ...math.transform import transform_point
+    from ...math.vec import ZERO, add, cross, dot, length, mul_add, neg, scaled, splat, sub
+    from ...narrowphase.convex_piece import ConvexPiece
+    from ...narrowphase.convex_query import ConvexQuery
+    from ...shapes.iterators import PieceIterator
+    from ...shapes.placed_shape import NO_SHAPE
+    from .obstacles import NO_MOTION, ObstacleMotion, Obstacles, is_mobile
+    from .shot import Shot, along_arc, time_to_close
+
+
+# In the gaps that a shot keeps: it touches what is this near, and overlaps what it is this far into.
+TOUCHING_GAP = cython.declare(cython.double, 1.25)
+OVERLAPPING_GAP = cython.declare(cython.double, -0.25)
+
+
+@cython.final
+@cython.cclass
+class Touch:
+    """A piece that a shot touches."""
+
+    contact: ContactPoint
+    motion: ObstacleMotion
+    rest: float
+    rate: Vec  # how the surface moves there in a step
+    velocity: Vec  # the same in a second, with its conveyor
+    is_passed: Flag  # the shot is going through its proxy
+    is_held: Flag  # the shot is not leaving it
+    is_bearing: Flag  # the shot slides or rests on it
+    load: float  # how hard it pushes back
+    bound: float
+    free_time: float  # until the shot can reach its plane again
+
+    def __init__(self) -> None:
+        self.contact = ContactPoint()
+        self.motion = NO_MOTION
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def is_overlap(self) -> Flag:
+        return self.contact.value < OVERLAPPING_GAP * self.rest
+
+    @cython.cfunc
+    def shields(self, part: Proxy, proxy: Proxy, motion: ObstacleMotion, piece: ConvexPiece) -> Flag:
+        """Whether a piece cannot be met without crossing this one's plane."""
+        contact = self.contact
+        if contact.part is not part:
+            return False
+        if contact.proxy is not proxy and (self.is_overlap() or self.motion.is_moving or motion.is_moving):
+            return False
+        return contact.covers(piece, 0.5 * self.rest)
+
+    @cython.cfunc
+    def comes_before(self, other: "Touch") -> Flag:
+        a, b = self.contact, other.contact
+        if a.value != b.value:
+            return a.value < b.value
+        return a.part is b.part and a.proxy.serial < b.proxy.serial
+
+
+@cython.final
+@cython.cclass
+class ArcQuery:
+    """Measures the shot in hand against the world as it was at some time within the step."""
+
+    axes: Axes
+    shot: Shot
+    obstacles: Obstacles
+    candidates: BroadPhaseQuery
+    pieces: PieceIterator
+    convex_query: ConvexQuery
+    posed: ConvexPiece
+    touches: list[Touch]  # nearest first; only the first `count` are in use
+    count: Int
+    has_gathered: Flag  # where it is now
+    is_forecast: Flag  # it looks beyond the step, among still things, and one-way pieces count
+    has_met_mobile: Flag
+    # The arc in hand.
+    start: float
+    rate: Vec
+    curve: Vec
+    limit: float
+    first: float
+
+    def __init__(self, broad_phase: BroadPhase, shot: Shot) -> None:
+        self.axes = broad_phase.axes
+        self.shot = shot
+        self.obstacles = Obstacles(self.axes)
+        self.candidates = BroadPhaseQuery(broad_phase)
+        self.pieces = PieceIterator()
+        self.convex_query = ConvexQuery(self.axes.depth)
+        self.posed = ConvexPiece()
+        self.touches = []
+        self.count = 0
+        self.has_gathered = self.is_forecast = self.has_met_mobile = False
+        self.rate = self.curve = ZERO
+        self.start = self.limit = self.first = 0.0
+
+    @cython.cfunc
+    def release(self) -> None:
+        for touch in self.touches:
+            touch.contact.clear()
+            touch.motion = NO_MOTION
+        self.forget_touches()
+        self.pieces.placed = NO_SHAPE
+        self.candidates.release()
+        self.obstacles.release()
+
+    @cython.cfunc
+    @cython.inline
+    def forget_touches(self) -> None:
+        self.count = 0
+        self.has_gathered = False
+
+    @cython.cfunc
+    def gather(self, start: float) -> None:
+        """Fills `touches`, leaving out seams."""
+        self.count = 0
+        self.search(start, ZERO, ZERO, 0.0)
+        self.has_gathered = True
+        for index in range(self.count - 1, -1, -1):
+            touch = self.touches[index]
+            contact = touch.contact
+            if (
+                not touch.is_passed
+                and self.free_time(
+                    contact.part, contact.proxy, touch.motion, contact.piece, contact.is_one_way, touch
+                )
+                >= 0.0
+            ):
+                self.count -= 1
+                self.touches.append(self.touches.pop(index))
+
+    @cython.cfunc
+    def cast(self, start: float, rate: Vec, curve: Vec, limit: float) -> float:
+        """How long the shot can follow an arc, at most `limit`. It is 0 if it touches what is not gathered."""
+        for index in range(self.count):
+            touch = self.touches[index]
+            touch.free_time = self.time_to_plane(touch, rate, curve, limit)
+        self.search(start, rate, curve, limit)
+        return self.first
+
+    @cython.cfunc
+    def search(self, start: float, rate: Vec, curve: Vec, limit: float) -> None:
+        """With no limit it gathers."""
+        shot = self.shot
+        self.start = start
+        self.rate = rate
+        self.curve = curve
+        self.first = self.limit = limit
+        # A parabola strays this far from its chord, and to one side only.
+        sag = scaled(curve, -0.125 * limit * limit)
+        chord = along_arc(ZERO, rate, curve, limit)
+        for part in shot.parts:
+            aabb = aabb_expanded(aabb_translated(part.aabb, sub(shot.position, shot.origin)), 2.0 * shot.rest)
+            aabb = aabb_union(aabb, aabb_translated(aabb, sag))
+            self.candidates.cast(aabb, chord)
+            while self.candidates.next(self.reach()):
+                proxy = self.candidates.proxy
+                if not is_mobile(proxy) and not proxy.settings.is_trigger and part.mask_matches(proxy):
+                    self.pieces.cast(proxy, aabb, chord)
+                    self.search_pieces(part, proxy, NO_MOTION)
+            if self.is_forecast:
+                continue
+            self.obstacles.cast(aabb, chord)
+            while self.obstacles.next():
+                motion = self.obstacles.motion
+                self.has_met_mobile = True
+                if part.mask_matches(motion.proxy):
+                    self.aim_at_mobile(motion, aabb, chord)
+                    self.search_pieces(part, motion.proxy, motion)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def reach(self) -> float:
+        """How much of the chord can still matter."""
+        return self.first / self.limit if self.limit > 0.0 else 0.0
+
+    @cython.cfunc
+    def aim_at_mobile(self, motion: ObstacleMotion, aabb: Aabb, chord: Vec) -> None:
+        """Its pieces lie where the step leaves them, so the arc is taken along with them."""
+        center, extent = aabb_center(aabb), aabb_extent(aabb)
+        begin = transform_point(motion.over(1.0 - self.start), center)
+        end = transform_point(motion.over(1.0 - self.start - self.limit), add(center, chord))
+        if motion.angle > 0.0:
+            travel = 3.0 * length(chord) + length(motion.rate_at(center)) * self.limit
+            extent = splat(length(extent) + 0.25 * motion.angle * self.limit * travel)
+        self.pieces.cast(motion.proxy, aabb_around(begin, extent), sub(end, begin))
+
+    @cython.cfunc
+    def search_pieces(self, part: Proxy, proxy: Proxy, motion: ObstacleMotion) -> None:
+        while self.pieces.next(self.reach()):
+            if self.limit == 0.0:
+                self.add_touch(part, proxy, motion)
+                continue
+            time = self.time_of_contact(part, proxy, motion)
+            if time < self.first:
+                if self.shot.shooter.owns(proxy):
+                    return
+                self.first = time
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def rest_gap(self) -> float:
+        """For the pair that was last measured."""
+        return max(self.shot.rest, 16.0 * self.convex_query.tolerance)
+
+    @cython.cfunc
+    def add_touch(self, part: Proxy, proxy: Proxy, motion: ObstacleMotion) -> None:
+        query = self.convex_query
+        pieces = self.pieces
+        pieces.piece = motion.pose(self.posed, pieces.piece, self.start - 1.0)
+        gap = query.gap(part.piece, pieces.piece, sub(self.shot.position, self.shot.origin), INF)
+        rest = self.rest_gap()
+        if gap > TOUCHING_GAP * rest or self.shot.shooter.owns(proxy):
+            return
+        is_entered: Flag = gap < OVERLAPPING_GAP * rest
+        is_passed: Flag = is_one_way_piece(proxy, pieces) and not one_way_blocks(
+            proxy, query.normal, is_entered
+        )
+        if is_passed and not is_entered:
+            return
+        if self.count == len(self.touches):
+            self.touches.append(Touch())
+        touch = self.touches[self.count]
+        touch.contact.record(proxy, pieces, gap, query.normal, query.point)
+        touch.contact.part = part
+        touch.contact.is_inside = is_entered
+        touch.motion = motion
+        touch.rest = rest
+        touch.rate = motion.rate_at(query.point)
+        touch.velocity = mul_add(
+            proxy.conveyor_velocity(query.normal, self.axes), touch.rate, motion.per_second
+        )
+        touch.is_passed = is_passed
+        touch.is_held = touch.is_bearing = False
+        touch.load = touch.free_time = 0.0
+        at = self.count
+        self.count += 1
+        while at > 0 and touch.comes_before(self.touches[at - 1]):
+            self.touches[at], self.touches[at - 1] = self.touches[at - 1], touch
+            at -= 1
+
+    @cython.cfunc
+    def free_time(
+        self,
+        part: Proxy,
+        proxy: Proxy,
+        motion: ObstacleMotion,
+        piece: ConvexPiece,
+        is_one_way: Flag,
+        own: Optional[Touch],
+    ) -> float:
+        """How long the shot's touches keep it from a piece, or -1 if they say nothing about that."""
+        time = -1.0
+        for index in range(self.count):
+            touch = self.touches[index]
+            contact = touch.contact
+            if touch is own:
+                continue
+            if not touch.is_passed:
+                if touch.shields(part, proxy, motion, piece):
+                    time = max(time, touch.free_time)
+            elif contact.proxy is proxy and contact.is_one_way == is_one_way:
+                # In a tile map, each row is a platform.
+                height = local_height(proxy, piece) - local_height(proxy, contact.piece)
+                if not (is_one_way and is_tile_map(proxy) and fabs(height) > touch.rest):
+                    time = max(time, touch.free_time)
+        return time
+
+    @cython.cfunc
+    def time_to_plane(self, touch: Touch, rate: Vec, curve: Vec, limit: float) -> float:
+        contact = touch.contact
+        if touch.is_passed:
+            return time_to_apex(contact.proxy, sub(rate, touch.rate), curve) if contact.is_one_way else INF
+        bend = turning_bound(touch.motion, contact.normal, contact.point, rate, curve, limit)
+        acceleration = dot(contact.normal, curve)
+        if acceleration > -SINGLE_NOISE * length(curve) or touch.is_held:
+            acceleration = max(acceleration, 0.0)
+        # On a plane that turns, it may sink a little before it is looked at again.
+        room = max(contact.value - touch.rest, 0.25 * touch.rest if bend > 0.0 else 0.0)
+        return time_to_close(room, max(dot(contact.normal, sub(rate, touch.rate)), 0.0), acceleration - bend)
+
+    @cython.cfunc
+    def time_of_contact(self, part: Proxy, proxy: Proxy, motion: ObstacleMotion) -> float:
+        """Conservative advancement along the arc, which is exact at once for a flat face."""
+        query = self.convex_query
+        piece = self.pieces.piece
+        is_one_way: Flag = is_one_way_piece(proxy, self.pieces) and not self.is_forecast
+        time = 0.0
+        if self.count > 0:
+            time = max(
+                self.free_time(
+                    part, proxy, motion, motion.pose(self.posed, piece, self.start - 1.0), is_one_way, None
+                ),
+                0.0,
+            )
+        shift = sub(self.shot.position, self.shot.origin)
+        for attempt in range(CAST_ITERATIONS):
+            if time >= self.first:
+                return INF
+            offset = along_arc(shift, self.rate, self.curve, time)
+            posed = motion.pose(self.posed, piece, self.start + time - 1.0)
+            gap = query.gap(part.piece, posed, offset, 32.0 * self.shot.rest if attempt == 0 else INF)
+            rest = self.rest_gap()
+            if attempt == 0 and 32.0 * self.shot.rest < gap <= TOUCHING_GAP * rest:
+                gap = query.gap(part.piece, posed, offset, INF)  # that was only a bound
+            normal = query.normal
+            rate = mul_add(self.rate, self.curve, time)
+            tip = add(add(part.piece.origin, offset), part.piece.support(neg(normal)))
+            relative = sub(rate, motion.rate_at(tip))
+            if gap <= rest * (TOUCHING_GAP if attempt == 0 else 1.001):
+                if (
+                    is_one_way
+                    and (time > 0.0 or self.has_gathered)
+                    and not one_way_blocks(proxy, normal, gap < OVERLAPPING_GAP * rest)
+                ):
+                    return time + time_to_apex(proxy, relative, self.curve)
+                break
+            bend = turning_bound(motion, normal, tip, rate, self.curve, self.limit)
+            time += time_to_close(gap - rest, dot(normal, relative), dot(normal, self.curve) - bend)
+        return time
+
+    @cython.cfunc
+    def time_on(self, touch: Touch, limit: float) -> float:
+        """When the last arc takes the shot off a piece that it slides on, or else `limit`."""
+        low, high = 0.0, limit
+        time = limit
+        shift = sub(self.shot.position, self.shot.origin)
+        for _ in range(CAST_ITERATIONS):
+            posed = touch.motion.pose(self.posed, touch.contact.piece, time)
+            gap = self.convex_query.gap(
+                touch.contact.part.piece, posed, along_arc(shift, self.rate, self.curve, time), INF
+            )
+            if gap <= TOUCHING_GAP * touch.rest:
+                low = time
+            else:
+                high = time
+            if low == limit or TOUCHING_GAP * touch.rest < gap <= 2.0 * touch.rest:
+                break
+            time = 0.5 * (low + high)
+        return high
+
+    @cython.cfunc
+    def is_on(self, proxy: Proxy, point: Vec, reach: float) -> Flag:
+        """Whether a point is within reach of a proxy, where the step leaves that."""
+        self.posed.set_sphere(point, 0.0)
+        self.pieces.near(proxy, (point, point))
+        while self.pieces.next(reach):
+            if self.convex_query.gap(self.posed, self.pieces.piece, ZERO, reach, False) <= reach:
+                return True
+        return False
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def turning_bound(
+    motion: ObstacleMotion, normal: Vec, point: Vec, rate: Vec, curve: Vec, limit: float
+) -> float:
+    """The most that a plane's turning can add to how fast the gap to it shrinks."""
+    if motion.angle == 0.0:
+        return 0.0
+    speed = length(rate) + length(curve) * limit
+    return (
+        motion.angle
+        * length(cross(normal, motion.axis))
+        * ((2.0 + motion.angle * limit) * speed + length(curve) * limit + length(motion.rate_at(point)))
+    )
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def time_to_apex(platform: Proxy, rate: Vec, curve: Vec) -> float:
+    """What rises through a one-way piece may land on it after this long."""
+    rise, fall = dot(rate, platform.one_way_direction), -dot(curve, platform.one_way_direction)
+    return rise / fall if fall > 0.0 and rise > SINGLE_NOISE * fall else INF

@@ -1,0 +1,349 @@
+"""The rules by which every projectile flies, bounces, slides and rests."""
+
+import cython
+
+if not cython.compiled:
+    from math import sqrt
+    from typing import Optional
+
+    from ...aliases import Flag, Int, Vec
+    from ...collision.broad_phase import BroadPhase
+    from ...math.tolerances import INF, ROUNDING, SINGLE_NOISE, TOUCH, WEDGE_RATIO
+    from ...math.transform import transform_point
+    from ...math.vec import (
+        ZERO,
+        add,
+        clamp_to_range,
+        dot,
+        is_zero,
+        length,
+        mul_add,
+        normalize_or,
+        reject,
+        scaled,
+        sub,
+    )
+    from ..plane_solver import PlaneSolver
+    from .arc_query import ArcQuery, Touch
+    from .shot import HitLog, Shot, ShotRules, along_arc
+
+
+# In seconds. A hop that would rise for less than this is not made.
+SHORTEST_HOP = cython.declare(cython.double, 0.005)
+# A slide that friction would end within this has ended.
+SHORTEST_SLIDE = cython.declare(cython.double, 1e-5)
+# Friction is aimed again when a slide has turned by this many radians, but no sooner than this many seconds.
+SLIDE_BEND = cython.declare(cython.double, 0.01)
+SHORTEST_BEND = cython.declare(cython.double, 5e-4)
+# How many arcs a shot may follow in a step: so many, and so many a second, up to the most.
+FEWEST_ARCS = cython.declare(Int, 256)
+ARCS_A_SECOND = cython.declare(cython.double, 4000.0)
+MOST_ARCS = cython.declare(Int, 40000)
+
+
+@cython.final
+@cython.cclass
+class FlightSolver:
+    """Takes the shot in hand through a step, from one touch to the next along exact parabolas."""
+
+    shot: Shot
+    arcs: ArcQuery
+    planes: PlaneSolver
+    rules: ShotRules
+    gravity: Vec
+    duration: float  # of the step, in seconds
+    log: Optional[HitLog]  # made at the first hit
+    is_logged: Flag
+    has_touched: Flag
+    travelled: float
+    # Of the arc in hand.
+    acceleration: Vec
+    push: Vec  # what it is moved by in a step without gaining speed
+    arc_seconds: float
+
+    def __init__(self, broad_phase: BroadPhase) -> None:
+        self.shot = Shot()
+        self.arcs = ArcQuery(broad_phase, self.shot)
+        self.planes = PlaneSolver()
+        self.rules = ShotRules(0.0, 0.0, 0.0)
+        self.gravity = self.acceleration = self.push = ZERO
+        self.duration = self.travelled = self.arc_seconds = 0.0
+        self.log = None
+        self.is_logged = self.has_touched = False
+
+    @cython.cfunc
+    def begin(self, rules: ShotRules, gravity: Vec, is_logged: Flag) -> None:
+        self.rules = rules
+        self.gravity = scaled(gravity, rules.gravity_scale)
+        self.is_logged = is_logged
+        self.log = None
+
+    @cython.cfunc
+    def fly(self, end: float) -> Optional[Touch]:
+        """Flies for this fraction of the step. Gives the hit that ended the flight, if one did."""
+        shot = self.shot
+        arcs = self.arcs
+        duration = self.duration
+        time = self.travelled = 0.0
+        self.has_touched = arcs.has_met_mobile = False
+        is_touching = shot.is_resting
+        # When the arcs run out it stays where it is, which is on the right side of every still wall.
+        for _ in range(FEWEST_ARCS + int(min(ARCS_A_SECOND * duration, MOST_ARCS))):
+            limit = end - time
+            self.acceleration = self.gravity
+            self.push = ZERO
+            arcs.forget_touches()
+            if is_touching:
+                self.has_touched = True
+                arcs.gather(time)
+                if self.rules.bounce < 0.0:
+                    hit = self.first_hit()
+                    if hit is not None:
+                        self.note_hit(hit)
+                        return hit
+                elif limit > 0.0:
+                    self.respond(limit)
+                    if self.arc_seconds < limit * duration:
+                        limit = self.arc_seconds / duration
+            if limit <= 0.0:
+                break
+            rate = mul_add(self.push, shot.velocity, duration)
+            free = arcs.cast(time, rate, scaled(self.acceleration, duration * duration), limit)
+            for index in range(arcs.count):
+                if arcs.touches[index].is_bearing and not arcs.touches[index].is_passed:
+                    free = arcs.time_on(arcs.touches[index], free)
+            self.advance(rate, free)
+            if free >= end - time:
+                break
+            time += free
+            is_touching = True
+        return None
+
+    @cython.cfunc
+    def advance(self, rate: Vec, time: float) -> None:
+        shot = self.shot
+        duration = self.duration
+        before = shot.position
+        shot.position = clamp_to_range(
+            along_arc(before, rate, scaled(self.acceleration, duration * duration), time)
+        )
+        shot.velocity = clamp_to_range(mul_add(shot.velocity, self.acceleration, duration * time))
+        offset = sub(shot.position, before)
+        self.travelled += length(offset)
+        if shot.trail is not None and not is_zero(offset):
+            shot.trail.travel = add(shot.trail.travel, offset)
+            shot.trail.mark()
+
+    @cython.cfunc
+    def forecast(self, seconds: float) -> float:
+        """How long the shot is sure to fly without coming near anything still, at most."""
+        shot = self.shot
+        rest = shot.rest
+        self.arcs.forget_touches()
+        self.arcs.is_forecast = True
+        shot.rest = 4.0 * rest
+        free = self.arcs.cast(
+            0.0, scaled(shot.velocity, seconds), scaled(self.gravity, seconds * seconds), 1.0
+        )
+        shot.rest = rest
+        self.arcs.is_forecast = False
+        return free * seconds
+
+    @cython.cfunc
+    def note_hit(self, touch: Touch) -> None:
+        if self.is_logged:
+            if self.log is None:
+                self.log = HitLog()
+            self.log.add(self.shot.id, self.travelled, self.arcs.start, touch.contact)
+
+    @cython.cfunc
+    def first_hit(self) -> Optional[Touch]:
+        """What a shot that does not bounce is going into, or has its middle in."""
+        own = scaled(self.shot.velocity, self.duration)
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            if touch.is_passed:
+                continue
+            normal = touch.contact.normal
+            speed = dot(normal, sub(own, touch.rate))
+            noise = TOUCH * (length(own) + length(touch.rate))
+            is_falling_in: Flag = self.duration > 0.0 and dot(normal, self.gravity) < -SINGLE_NOISE * length(
+                self.gravity
+            )
+            is_buried: Flag = touch.is_overlap() and touch.contact.value < -self.shot.radius
+            if speed < -noise or (speed <= noise and is_falling_in) or is_buried:
+                return touch
+        return None
+
+    @cython.cfunc
+    def respond(self, left: float) -> None:
+        """Bounces, then sets the acceleration, the push and the length of the next arc."""
+        shot = self.shot
+        floor: Optional[Touch] = self.find_floor() if shot.is_resting else None
+        if floor is not None:
+            shot.velocity = floor.velocity
+        shot.is_resting = False
+        for _ in range(self.arcs.count):
+            if not self.collide():
+                break
+        self.slide()
+        self.find_push(left)
+
+    @cython.cfunc
+    def find_floor(self) -> Optional[Touch]:
+        """What carries a resting shot, however suddenly it moves."""
+        floor: Optional[Touch] = None
+        most = 0.0
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            grip = -dot(touch.contact.normal, self.gravity) * self.friction_of(touch)
+            if not touch.is_passed and grip > most:
+                floor, most = touch, grip
+        return floor
+
+    @cython.cfunc
+    @cython.inline
+    def friction_of(self, touch: Touch) -> float:
+        return self.rules.friction * touch.contact.proxy.settings.friction
+
+    @cython.cfunc
+    def least_change(self, scale: float, only_held: Flag) -> Vec:
+        """The shortest vector that reaches each touch's `bound` along its normal. It sets their loads.
+
+        Where there is no room, what moves or overlaps the shot goes through it, so still walls hold.
+        """
+        planes = self.planes
+        touches = self.arcs.touches
+        while True:
+            planes.begin(3)
+            for index in range(self.arcs.count):
+                touch = touches[index]
+                is_out: Flag = touch.is_passed or (only_held and not touch.is_held)
+                planes.add_to(planes.add_row(-INF if is_out else touch.bound), 0, touch.contact.normal)
+            is_solved = planes.solve(1e3 * ROUNDING * scale)
+            change = planes.vector(0)
+            crusher: Optional[Touch] = None
+            for index in range(self.arcs.count):
+                touch = touches[index]
+                touch.load = planes.multipliers[index]
+                if touch.load > 0.0 and (touch.motion.is_moving or touch.is_overlap()):
+                    if crusher is None or (touch.bound > crusher.bound and not crusher.is_overlap()):
+                        crusher = touch
+            if crusher is None or only_held or (is_solved and length(change) <= WEDGE_RATIO * scale):
+                return change if is_solved else ZERO
+            crusher.is_passed = True
+
+    @cython.cfunc
+    def collide(self) -> Flag:
+        """Takes away the velocity that goes into things, and gives back its share. False if there is none."""
+        shot = self.shot
+        velocity = shot.velocity
+        scale = length(velocity)
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            touch.bound = dot(touch.contact.normal, sub(touch.velocity, velocity))
+            scale = max(scale, length(velocity) + length(touch.velocity))
+        impulse = self.least_change(scale, False)
+        hardest: Optional[Touch] = None
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            if touch.load > 0.0 and (hardest is None or touch.bound > hardest.bound):
+                hardest = touch
+        if hardest is None or is_zero(impulse):
+            return False
+        gravity = length(self.gravity)
+        slowest = max(SHORTEST_HOP * gravity, sqrt(4.0 * gravity * hardest.rest), 10.0 * SINGLE_NOISE * scale)
+        if hardest.bound > slowest:
+            self.note_hit(hardest)
+        bounce = self.rules.bounce if self.rules.bounce * hardest.bound > slowest else 0.0
+        velocity = add(velocity, impulse)
+        slip = reject(sub(velocity, hardest.velocity), normalize_or(impulse, ZERO))
+        loss = min(self.friction_of(hardest) * (1.0 + bounce) * length(impulse), length(slip))
+        shot.velocity = mul_add(mul_add(velocity, impulse, bounce), normalize_or(slip, ZERO), -loss)
+        return True
+
+    @cython.cfunc
+    def held_back(self, acceleration: Vec) -> Vec:
+        """What is left of an acceleration once the touches that it presses on have pushed back."""
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            touch.bound = -dot(touch.contact.normal, acceleration)
+        left = add(acceleration, self.least_change(length(acceleration), True))
+        return left if length(left) > SINGLE_NOISE * length(acceleration) else ZERO
+
+    @cython.cfunc
+    def slide(self) -> None:
+        shot = self.shot
+        self.arc_seconds = INF
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            noise = SINGLE_NOISE * (
+                length(shot.velocity) + length(touch.velocity) + length(self.gravity) * SHORTEST_HOP
+            )
+            touch.is_held = dot(touch.contact.normal, sub(shot.velocity, touch.velocity)) <= noise
+        downhill = self.acceleration = self.held_back(self.gravity)
+        floor: Optional[Touch] = None
+        grip = 0.0
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            grip += touch.load * self.friction_of(touch)
+            if touch.load > 0.0 and (floor is None or touch.load > floor.load):
+                floor = touch
+        if floor is None:
+            return
+        slip = reject(sub(shot.velocity, floor.velocity), floor.contact.normal)
+        speed = length(slip)
+        if speed <= SHORTEST_SLIDE * grip:
+            if length(downhill) <= grip and self.is_free_to_take(floor.velocity):
+                shot.velocity = floor.velocity
+                shot.is_resting = True
+                self.acceleration = ZERO
+            elif length(downhill) > grip:
+                self.acceleration = scaled(downhill, 1.0 - grip / length(downhill))
+            return
+        if grip == 0.0:
+            return
+        way = scaled(slip, 1.0 / speed)
+        self.acceleration = self.held_back(mul_add(self.gravity, way, -grip))
+        braking = -dot(self.acceleration, way)
+        if braking > 0.0:
+            self.arc_seconds = speed / braking
+        swerve = length(reject(self.acceleration, way))
+        if swerve > 0.0:
+            self.arc_seconds = min(self.arc_seconds, max(SLIDE_BEND * speed / swerve, SHORTEST_BEND))
+
+    @cython.cfunc
+    def is_free_to_take(self, velocity: Vec) -> Flag:
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            closing = dot(touch.contact.normal, sub(touch.velocity, velocity))
+            if not touch.is_passed and closing > SINGLE_NOISE * (length(velocity) + length(touch.velocity)):
+                return False
+        return True
+
+    @cython.cfunc
+    def find_push(self, left: float) -> None:
+        """Moves it with its floor, out of overlaps, and ahead of what goes farther than its speed says.
+
+        The last is what user code does when its frames are not the world's ticks.
+        """
+        shot = self.shot
+        own = scaled(shot.velocity, self.duration)
+        floor: Optional[Touch] = self.find_floor() if shot.is_resting else None
+        if floor is not None and floor.motion.is_moving:
+            foot = floor.contact.point
+            carried = scaled(sub(transform_point(floor.motion.over(left), foot), foot), 1.0 / left)
+            self.push = mul_add(carried, floor.rate, -floor.motion.per_second * self.duration)
+        scale = 0.0
+        for index in range(self.arcs.count):
+            touch = self.arcs.touches[index]
+            normal = touch.contact.normal
+            parting = max(dot(normal, sub(shot.velocity, touch.velocity)), 0.0) * self.duration
+            touch.bound = dot(normal, sub(touch.rate, add(own, self.push))) + parting
+            if touch.is_overlap() or (touch.motion.is_moving and touch.contact.value < 0.5 * touch.rest):
+                touch.bound += (touch.rest - touch.contact.value) / left
+            if not touch.is_passed and touch.bound > TOUCH * length(own):
+                scale = max(scale, touch.bound)
+            touch.is_bearing = touch.load > 0.0
+        if scale > 0.0:
+            self.push = add(self.push, self.least_change(scale, False))

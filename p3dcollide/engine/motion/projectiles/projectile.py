@@ -1,0 +1,128 @@
+"""A projectile that has a node."""
+
+import cython
+
+if not cython.compiled:
+    from typing import Any
+
+    from ...aliases import Flag, Vec
+    from ...collision.broad_phase import BroadPhase
+    from ...collision.proxy import NO_PROXY, Proxy
+    from ...math.aabb import aabb_size
+    from ...math.tolerances import SINGLE_NOISE
+    from ...math.transform import transform_point
+    from ...math.vec import ZERO, add, is_zero, norm_l1, scaled, sub
+    from ..body import Body
+    from ..part_geometry import thickness_of
+    from .arc_query import ArcQuery
+    from .flight import FlightSolver
+    from .shot import NO_SHOOTER, POINT_SKIN, Shooter, ShotRules
+
+
+@cython.final
+@cython.cclass
+class ProjectileState:
+    """What a projectile has beside a body's state. Blocks take that one's velocity for a block's."""
+
+    velocity: Vec
+    is_resting: Flag
+    host: Proxy  # what it has stuck in
+    tip: Vec  # where, from its position
+
+    def __init__(self) -> None:
+        self.velocity = self.tip = ZERO
+        self.is_resting = False
+        self.host = NO_PROXY
+
+    @cython.cfunc
+    def copy_from(self, other: "ProjectileState") -> None:
+        self.velocity = other.velocity
+        self.is_resting = other.is_resting
+        self.host = other.host
+        self.tip = other.tip
+
+
+@cython.final
+@cython.cclass
+class ProjectileBody(Body):
+    """A body that flies after all others have moved, and blocks none of them."""
+
+    rules: ShotRules
+    shooter: Shooter
+    flight: ProjectileState
+
+    def __init__(self, broad_phase: BroadPhase) -> None:
+        Body.__init__(self, broad_phase, POINT_SKIN)
+        self.is_projectile = True
+        self.rules = ShotRules(1.0, -1.0, 0.0)
+        self.shooter = NO_SHOOTER
+        self.flight = ProjectileState()
+
+    @cython.cfunc
+    def save(self) -> Any:
+        flight = ProjectileState()
+        flight.copy_from(self.flight)
+        return Body.save(self), self.rules, self.shooter, flight
+
+    @cython.cfunc
+    def load(self, saved: Any) -> None:
+        Body.load(self, saved[0])
+        self.rules = saved[1]
+        self.shooter = saved[2]
+        self.flight.copy_from(saved[3])
+
+    @cython.cfunc
+    def launch(self, velocity: Vec) -> None:
+        self.flight.velocity = velocity
+        self.flight.is_resting = False
+        self.flight.host = NO_PROXY
+
+    @cython.cfunc
+    def step(self, solver: FlightSolver) -> None:
+        state = self.state
+        flight = self.flight
+        # It flies in the world, wherever its parent has gone.
+        self.set_position(sub(state.position, state.ancestor_shift))
+        if flight.host is not NO_PROXY:
+            if self.follow_host(solver.arcs, 0.0):
+                return
+            self.launch(flight.velocity)
+        shot = solver.shot
+        shot.parts = self.parts
+        shot.origin = solver.arcs.axes.project(state.position)
+        shot.position = shot.origin
+        shot.velocity = flight.velocity
+        shot.is_resting = flight.is_resting and not state.is_teleported
+        shot.radius = 0.5 * thickness_of(self.parts)
+        shot.rest = self.rest
+        shot.shooter = self.shooter
+        shot.trail = self.trail
+        hit = solver.fly(1.0)
+        self.set_position(add(shot.position, sub(state.position, shot.origin)))
+        flight.velocity = shot.velocity
+        flight.is_resting = shot.is_resting or (is_zero(shot.velocity) and is_zero(solver.gravity))
+        if hit is not None:
+            flight.host = hit.contact.proxy
+            flight.tip = sub(hit.contact.point, shot.position)
+            flight.is_resting = True
+            self.follow_host(solver.arcs, solver.arcs.start)
+
+    @cython.cfunc
+    def follow_host(self, arcs: ArcQuery, start: float) -> Flag:
+        """Goes along with what it has stuck in. False if that is no longer there."""
+        flight = self.flight
+        host = flight.host
+        if host.leaf < 0 or host.settings.is_trigger:
+            return False
+        motion = arcs.obstacles.motion_of(host)
+        point = add(arcs.axes.project(self.state.position), flight.tip)
+        end = transform_point(motion.over(1.0 - start), point)
+        if start == 0.0 and not arcs.is_on(
+            host, end, self.skin + SINGLE_NOISE * (norm_l1(end) + aabb_size(self.aabb()))
+        ):
+            return False
+        flight.velocity = scaled(motion.rate_at(end), motion.per_second)
+        if motion.is_moving:
+            self.translate(sub(end, point))
+            self.trail.mark()
+        return True
