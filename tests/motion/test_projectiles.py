@@ -1,6 +1,7 @@
 """What a Projectile has as a body, what a swarm has as arrays, and both in snapshots."""
 
 import gc
+import os
 import subprocess
 import sys
 import weakref
@@ -12,6 +13,7 @@ import pytest
 from pytest import approx
 from shooting_range import G, Range
 
+import p3dcollide
 from p3dcollide import (
     BoxCollider,
     CapsuleCollider,
@@ -274,8 +276,9 @@ def test_a_dropped_world_takes_its_swarm_along():
 )
 def test_it_is_drawn_where_its_shots_are(display, threads):
     script = Path(__file__).with_name("swarm_on_screen.py")
+    environment = os.environ | {"PYTHONPATH": str(Path(p3dcollide.__file__).parent.parent)}
     result = subprocess.run(
-        [sys.executable, script, display, threads], capture_output=True, text=True, timeout=120
+        [sys.executable, script, display, threads], env=environment, capture_output=True, text=True, timeout=120
     )
     if "no display" in result.stdout:
         pytest.skip(f"{display} cannot be opened")
