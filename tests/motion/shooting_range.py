@@ -43,6 +43,7 @@ class BodyShot:
         self.node.set_pos(*position)
         self.body = Projectile(place.world, self.node, velocity, **options)
         self.body.teleport(position)
+        self.radius = radius
         self.hits = []
         self.body.on_hit(lambda hit: self.hits.append((hit.collider, np.array(hit.point), hit.distance)))
 
@@ -56,6 +57,7 @@ class SwarmShot:
         ignore = options.pop("ignore", None)
         self.swarm = ProjectileSwarm(place.world, radius, **{"gravity_scale": 1} | options)
         self.swarm.spawn(position, velocity, ignore)
+        self.radius = radius
         self.hits = []
         self.swarm.on_hit(self.note)
 

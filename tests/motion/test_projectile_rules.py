@@ -27,6 +27,14 @@ def kind(request):
     return request.param
 
 
+def hollow_box(place):
+    corners = [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
+    quads = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)]
+    return MeshCollider(
+        corners, [t for a, b, c, d in quads for t in ((a, b, c), (a, c, d))], parent=place.root
+    )
+
+
 @RATES
 def test_it_lands_where_its_parabola_meets_the_floor(kind, rate):
     place = Range(kind)
@@ -296,10 +304,56 @@ def test_y_is_up(kind, y_up):
 
 def test_extreme_values_end_and_stay_between_the_walls(kind):
     place = Range(kind)
-    corners = [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
-    quads = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)]
-    MeshCollider(corners, [t for a, b, c, d in quads for t in ((a, b, c), (a, c, d))], parent=place.root)
+    hollow_box(place)
     shot = place.shoot((0, 0, 0), (1e14, 3e13, 7e12), bounce=1, friction=0)
     for dt in (1e-19, 1 / 60, 1e6):
         place.world.step(dt)
         assert np.abs(shot.position).max() <= 0.9
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_none_gets_out_of_a_thin_box_that_is_shaken_and_tumbled(kind, seed):
+    random = np.random.default_rng(seed)
+    place = Range(kind)
+    drum = hollow_box(place)
+    place.world.step(0)
+    shots = [
+        place.shoot(
+            random.uniform(-0.5, 0.5, 3),
+            random.normal(0, 10 ** random.uniform(0, 3), 3),
+            radius,
+            bounce=bounce,
+            friction=random.uniform(0, 1),
+        )
+        for radius in (0.003, 0.2)
+        for bounce in (0, 0.4, 0.9)
+    ]
+    spin = random.normal(0, 100, 3) * (seed % 3) ** 2
+    shake = random.normal(0, 2, 3) * (seed % 4) ** 2
+    time = 0
+    for _ in range(100):
+        dt = random.uniform(0.004, 0.05)
+        time += dt
+        drum.set_pos_hpr(tuple(shake * sin(3 * time)), tuple(spin * time))
+        place.world.step(dt)
+        for shot in shots:
+            assert (
+                np.abs(drum.get_relative_point(place.root, tuple(shot.position))).max()
+                < 1 - 0.9 * shot.radius
+            )
+
+
+def test_a_slide_across_a_slope_is_the_same_at_any_rate(kind):
+    ends = []
+    for rate in (2, 30, 600):
+        place = Range(kind)
+        place.box((99, 99, 2), (0, 0, 0)).set_r(15)
+        shot = place.shoot(1.1001 * np.array([sin(radians(15)), 0, cos(radians(15))]), (0, 6, 0), bounce=0)
+        place.run(3, rate)
+        assert shot.is_resting
+        ends.append(shot.position)
+    # Along the level, it goes 2 k v^2 / (g sin a) / (4 k^2 - 1), where k is friction over tan a.
+    k = 0.5 * cos(radians(15)) / sin(radians(15))
+    assert [end[1] for end in ends] == approx(
+        [2 * k * 36 / (G * sin(radians(15))) / (4 * k * k - 1)] * 3, rel=0.01
+    )

@@ -278,7 +278,11 @@ def test_it_is_drawn_where_its_shots_are(display, threads):
     script = Path(__file__).with_name("swarm_on_screen.py")
     environment = os.environ | {"PYTHONPATH": str(Path(p3dcollide.__file__).parent.parent)}
     result = subprocess.run(
-        [sys.executable, script, display, threads], env=environment, capture_output=True, text=True, timeout=120
+        [sys.executable, script, display, threads],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
     if "no display" in result.stdout:
         pytest.skip(f"{display} cannot be opened")
