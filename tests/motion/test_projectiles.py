@@ -272,7 +272,7 @@ def test_a_dropped_world_takes_its_swarm_along():
 
 
 @pytest.mark.parametrize(
-    ("display", "threads"), [("p3tinydisplay", ""), ("p3headlessgl", ""), ("p3headlessgl", "Cull/Draw")]
+    ("display", "threads"), [("p3tinydisplay", ""), ("p3headlessgl", ""), ("p3tinydisplay", "Cull/Draw")]
 )
 def test_it_is_drawn_where_its_shots_are(display, threads):
     script = Path(__file__).with_name("swarm_on_screen.py")

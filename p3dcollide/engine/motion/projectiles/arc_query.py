@@ -28,6 +28,8 @@ if not cython.compiled:
 # In the gaps that a shot keeps: it touches what is this near, and overlaps what it is this far into.
 TOUCHING_GAP = cython.declare(cython.double, 1.25)
 OVERLAPPING_GAP = cython.declare(cython.double, -0.25)
+# Of how far a turning face curves in a step. A slide on it then takes about a hundred arcs.
+TURNING_GAP = cython.declare(cython.double, 4e-4)
 
 
 @cython.final
@@ -201,8 +203,14 @@ class ArcQuery:
         begin = transform_point(motion.over(1.0 - self.start), center)
         end = transform_point(motion.over(1.0 - self.start - self.limit), add(center, chord))
         if motion.angle > 0.0:
+            gap = (
+                2.0
+                * TURNING_GAP
+                * motion.angle
+                * (length(motion.rate_at(self.shot.position)) + length(chord))
+            )
             travel = 3.0 * length(chord) + length(motion.rate_at(center)) * self.limit
-            extent = splat(length(extent) + 0.25 * motion.angle * self.limit * travel)
+            extent = splat(length(extent) + gap + 0.25 * motion.angle * self.limit * travel)
         self.pieces.cast(motion.proxy, aabb_around(begin, extent), sub(end, begin))
 
     @cython.cfunc
@@ -220,9 +228,14 @@ class ArcQuery:
     @cython.cfunc
     @cython.inline
     @cython.exceptval(check=False)
-    def rest_gap(self) -> float:
-        """For the pair that was last measured."""
-        return max(self.shot.rest, 16.0 * self.convex_query.tolerance)
+    def rest_gap(self, motion: ObstacleMotion, point: Vec) -> float:
+        """For the pair that was last measured. A face that turns fast needs room to curve towards an arc."""
+        rest = max(self.shot.rest, 16.0 * self.convex_query.tolerance)
+        if motion.angle == 0.0:
+            return rest
+        return max(
+            rest, TURNING_GAP * turning_bound(motion, self.convex_query.normal, point, ZERO, ZERO, 0.0)
+        )
 
     @cython.cfunc
     def add_touch(self, part: Proxy, proxy: Proxy, motion: ObstacleMotion) -> None:
@@ -230,7 +243,7 @@ class ArcQuery:
         pieces = self.pieces
         pieces.piece = motion.pose(self.posed, pieces.piece, self.start - 1.0)
         gap = query.gap(part.piece, pieces.piece, sub(self.shot.position, self.shot.origin), INF)
-        rest = self.rest_gap()
+        rest = self.rest_gap(motion, self.shot.position)
         if gap > TOUCHING_GAP * rest or self.shot.shooter.owns(proxy):
             return
         is_entered: Flag = gap < OVERLAPPING_GAP * rest
@@ -321,9 +334,14 @@ class ArcQuery:
             offset = along_arc(shift, self.rate, self.curve, time)
             posed = motion.pose(self.posed, piece, self.start + time - 1.0)
             gap = query.gap(part.piece, posed, offset, 32.0 * self.shot.rest if attempt == 0 else INF)
-            rest = self.rest_gap()
-            if attempt == 0 and 32.0 * self.shot.rest < gap <= TOUCHING_GAP * rest:
+            rest = self.rest_gap(motion, add(self.shot.origin, offset))
+            if (
+                attempt == 0
+                and gap > 32.0 * self.shot.rest
+                and (gap <= TOUCHING_GAP * rest or motion.angle > 0.0)
+            ):
                 gap = query.gap(part.piece, posed, offset, INF)  # that was only a bound
+                rest = self.rest_gap(motion, add(self.shot.origin, offset))
             normal = query.normal
             rate = mul_add(self.rate, self.curve, time)
             tip = add(add(part.piece.origin, offset), part.piece.support(neg(normal)))

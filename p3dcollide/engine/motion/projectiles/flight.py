@@ -87,7 +87,6 @@ class FlightSolver:
         time = self.travelled = 0.0
         self.has_touched = arcs.has_met_mobile = False
         is_touching = shot.is_resting
-        # When the arcs run out it stays where it is, which is on the right side of every still wall.
         for _ in range(FEWEST_ARCS + int(min(ARCS_A_SECOND * duration, MOST_ARCS))):
             limit = end - time
             self.acceleration = self.gravity
@@ -117,7 +116,26 @@ class FlightSolver:
                 break
             time += free
             is_touching = True
+        else:
+            self.go_along(time, end - time)
         return None
+
+    @cython.cfunc
+    def go_along(self, time: float, left: float) -> None:
+        """When its arcs have run out, it keeps its place on the first moving thing that it touches."""
+        arcs = self.arcs
+        arcs.gather(time)
+        for index in range(arcs.count):
+            touch = arcs.touches[index]
+            if touch.motion.is_moving and not touch.is_passed:
+                position = self.shot.position
+                rate = scaled(sub(transform_point(touch.motion.over(left), position), position), 1.0 / left)
+                arcs.touches[index], arcs.touches[0] = arcs.touches[0], touch
+                arcs.count = 1
+                touch.is_passed = True
+                self.acceleration = ZERO
+                self.advance(rate, arcs.cast(time, rate, ZERO, left))
+                return
 
     @cython.cfunc
     def advance(self, rate: Vec, time: float) -> None:
@@ -343,7 +361,7 @@ class FlightSolver:
             if touch.is_overlap() or (touch.motion.is_moving and touch.contact.value < 0.5 * touch.rest):
                 touch.bound += (touch.rest - touch.contact.value) / left
             if not touch.is_passed and touch.bound > TOUCH * length(own):
-                scale = max(scale, touch.bound)
+                scale = max(scale, touch.bound, length(touch.rate))
             touch.is_bearing = touch.load > 0.0
         if scale > 0.0:
             self.push = add(self.push, self.least_change(scale, False))

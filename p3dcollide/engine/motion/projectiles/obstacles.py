@@ -139,7 +139,7 @@ class ObstacleMotion:
         center, extent = aabb_center(aabb), aabb_extent(aabb)
         aabb = aabb_union(aabb, aabb_around(transform_point(back, center), transform_extent(back, extent)))
         fastest = length(self.rate_at(center)) + self.angle * length(extent)
-        return aabb_expanded(aabb, self.angle * fastest / 8.0)
+        return aabb_expanded(aabb, self.angle * fastest / 7.0)  # an eighth for the curve, and the gap
 
 
 NO_MOTION = cython.declare(ObstacleMotion, ObstacleMotion(NO_PROXY))
