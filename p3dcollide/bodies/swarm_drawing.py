@@ -138,7 +138,7 @@ class SwarmDrawing:
             low, high = self.model.get_tight_bounds() or (LPoint3f(), LPoint3f())
             points.set_color(color_of(self.model))
             points.set_light_off()
-            points.set_render_mode_thickness(max(high - low))
+            points.set_render_mode_thickness(max(high - low) / 2)  # in perspective, that is a radius
             points.set_render_mode_perspective(True)
 
     def update(self, positions: NDArray[np.float64]) -> None:

@@ -33,7 +33,7 @@ def red_places():
 card = CardMaker("card")
 card.set_frame(-1, 1, -1, 1)
 model = NodePath(card.generate())
-model.set_scale(0.4)
+model.set_scale(0.8)
 model.set_color(1, 0, 0, 1)
 world = CollisionWorld(base.render)
 swarm = ProjectileSwarm(world, 0.4)

@@ -24,6 +24,7 @@ from p3dcollide import (
     ProjectileSwarm,
     PushableBody,
     SphereCollider,
+    TileMapCollider,
 )
 
 
@@ -197,6 +198,31 @@ def test_points_fly_in_a_top_down_world():
     swarm.spawn((0, 0), (9, 1))
     place.run(1)
     assert swarm.positions[0] == approx((0, 1, 0), abs=1e-3)
+
+@pytest.mark.parametrize("kind", ["body", "swarm"])
+def test_shots_notice_tiles_that_change(kind):
+    place = Range(kind, plane="xz")
+    tiles = TileMapCollider([" " * 12, "#" * 12], parent=place.root)
+    top = place.world.raycast((3, 9), (0, -1)).point.z
+    ball = place.shoot((1.5, 0, top + 0.1), (0, 0, 0), bounce=0)
+    bullet = place.shoot((0, 0, top + 0.5), (10, 0, 0), gravity_scale=0)
+    place.run(0.5)
+    tiles.set_tile(1, 1, " ")
+    tiles.set_tile(8, 0, "#")
+    place.run(0.5)
+    assert ball.position[2] == approx(top + 0.1 - G / 8)
+    assert [hit[1][0] for hit in bullet.hits] == approx([8])
+
+
+def test_hits_that_a_snapshot_interrupts_are_sent_after_a_restore(place):
+    place.floor()
+    first, second = (place.shoot((x, 0, 1), (0, 0, -90)) for x in (0, 1))
+    states = []
+    first.body.on_hit(lambda hit: states.append(place.world.snapshot()))
+    place.world.step(0.1)
+    place.world.restore(states[0])
+    place.world.step(0.1)
+    assert (len(first.hits), len(second.hits)) == (1, 2)
 
 
 class Battle:
