@@ -52,6 +52,8 @@ def explain(world: "CollisionWorld", a: Collider, b: Collider) -> str:
     for body, one, other in ((body_a, a, b), (body_b, b, a)):
         if isinstance(body, engine.ProjectileBase) and not (a.trigger or b.trigger):
             notes.append(_flight(body, one, other, body_b if one is a else body_a))
+    if getattr(body_a, "soft", False) and getattr(body_b, "soft", False):
+        notes.append("both are soft, so they ease each other apart instead of blocking")
     if not has_met:
         notes.append("no step has seen them touch yet, so their events are still to come")
     depth = -gap

@@ -210,18 +210,26 @@ def test_at_rest_it_rides_a_block_a_turntable_and_a_character(kind, rate):
     assert all(shot.is_resting for shot in shots)
 
 
-def test_it_rides_when_frames_are_not_ticks(kind, frame):
+@pytest.mark.parametrize("rate", [25, 144])
+@pytest.mark.parametrize("has_character", [False, True])
+def test_it_rides_and_is_batted_when_frames_are_not_ticks(kind, frame, rate, has_character):
     place = Range(kind)
+    if has_character:
+        CharacterController(place.world, place.box((1, 1, 1), (0, -9, 0)))
     deck = place.box((2, 2, 1), (0, 0, 0))
-    shot = place.shoot((0, 0, 0.6), (0, 0, 0), bounce=0.5)
+    bat = place.box((0.01, 2, 2), (0, 9, 0))
+    rider = place.shoot((0, 0, 0.6), (0, 0, 0), bounce=0.5)
+    ball = place.shoot((2, 9, 0), (0, 0, 0), bounce=0.5, gravity_scale=0)
     place.run(0.1)
     place.world.start(fixed_dt=1 / 60)
-    for count in range(1, 145):
-        deck.set_pos(count / 50, 0, sin(count / 20))
-        frame(1 / 144)
+    for count in range(1, rate + 1):
+        deck.set_pos(3 * count / rate, 0, sin(7 * count / rate))
+        bat.set_x(10 * count / rate)
+        frame(1 / rate)
     place.world.stop()
     place.world.step(0)
-    assert shot.position - np.array(deck.get_pos()) == approx((0, 0, 0.6), abs=1e-3)
+    assert rider.position - np.array(deck.get_pos()) == approx((0, 0, 0.6), abs=1e-3)
+    assert ball.velocity == approx((15, 0, 0), abs=1e-3) and len(ball.hits) == 1
 
 
 @RATES

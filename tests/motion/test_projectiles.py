@@ -199,6 +199,7 @@ def test_points_fly_in_a_top_down_world():
     place.run(1)
     assert swarm.positions[0] == approx((0, 1, 0), abs=1e-3)
 
+
 @pytest.mark.parametrize("kind", ["body", "swarm"])
 def test_shots_notice_tiles_that_change(kind):
     place = Range(kind, plane="xz")

@@ -367,7 +367,8 @@ class WorldBase:
         world = self._world
         with world.lock:
             world.graph.sync()
-            return len(world.simulation.pushables) > 0 and world.registry.has_moves()
+            riders = len(world.simulation.pushables) + len(world.simulation.ballistics.bodies)
+            return riders > 0 and world.registry.has_moves()
 
     def _close(self) -> None:
         world = self._world
