@@ -2,6 +2,7 @@
 
 from . import (
     bodies,
+    characters,
     drawing,
     dropin,
     frames,
@@ -12,6 +13,7 @@ from . import (
     rays,
     snapshots,
     startup,
+    surfaces,
     sweeps,
 )
 from .harness import Row, Sizer
@@ -22,6 +24,7 @@ FAMILIES = (
     sweeps,
     bodies,
     projectiles,
+    characters,
     snapshots,
     pairs,
     queries,
@@ -29,6 +32,7 @@ FAMILIES = (
     startup,
     levels,
     drawing,
+    surfaces,
 )
 
 

@@ -45,7 +45,8 @@ void main() {
     vec3 light = p3d_LightModel.ambient.rgb;
     for (int i = 0; i < 4; ++i) {
         vec3 way = p3d_LightSource[i].position.xyz - seen * p3d_LightSource[i].position.w;
-        light += p3d_LightSource[i].color.rgb * max(dot(normal, way), 0.0) / max(length(normal) * length(way), 1e-20);
+        float facing = max(dot(normal, way), 0.0) / max(length(normal) * length(way), 1e-20);
+        light += p3d_LightSource[i].color.rgb * facing;
     }
     gl_Position = p3d_ModelViewProjectionMatrix * vertex;
     color = p3d_Color * p3d_ColorScale * vec4(min(light, 1.0), 1);

@@ -200,6 +200,17 @@ def test_points_fly_in_a_top_down_world():
     assert swarm.positions[0] == approx((0, 1, 0), abs=1e-3)
 
 
+def test_hits_have_materials(place):
+    place.floor(material="sand")
+    found = []
+    place.shoot((0, 0, 1), (0, 0, -9)).body.on_hit(lambda hit: found.append(hit.material))
+    swarm = ProjectileSwarm(place.world, 0.1)
+    swarm.spawn((0, 0, 1), (0, 0, -9))
+    swarm.on_hit(lambda ids, hits: found.extend(hits.materials))
+    place.world.step(1)
+    assert found == ["sand", "sand"]
+
+
 @pytest.mark.parametrize("kind", ["body", "swarm"])
 def test_shots_notice_tiles_that_change(kind):
     place = Range(kind, plane="xz")

@@ -11,7 +11,7 @@ if not cython.compiled:
     from typing import TYPE_CHECKING, Any, Optional
 
     from ..math.tolerances import INF
-    from ..math.vec import dot, is_zero, mul_add, neg
+    from ..math.vec import add, dot, is_zero, mul_add, neg, sub
     from ..motion.character.character import Crate
     from ..motion.character.momentum import add_impulse, set_up
     from ..motion.defaults import DEFAULT_SKIN, bulk_factor
@@ -138,7 +138,8 @@ class PushableBase(BodyBase):
                 best.point = mul_add(origin, up, -best.value)
             else:
                 best.value = INF
-                sphere = query.make_sphere(body.foot(), 0.0)
+                rise = dot(sub(add(body.state.position, body.state.floor_point), origin), up)
+                sphere = query.make_sphere(mul_add(origin, up, rise), 0.0)
                 query.narrow_phase.measure(sphere.piece, sphere.aabb, body.state.floor, INF)
             if best.value == INF:
                 return None
@@ -183,6 +184,7 @@ class PushableBase(BodyBase):
             hits.append(
                 new_hit(hit.proxy, hit.index, hit.normal, hit.point, hit.distance, fraction, hit.is_inside)
             )
+            hits[index]._material = hit.material  # as it was then
         return hits
 
 

@@ -6,6 +6,7 @@ import numpy as np
 if not cython.compiled:
     from ..aliases import Int
     from ..collision.batch import QueryBatch
+    from ..collision.materials import material_at
     from ..motion.projectiles.shot import HitLog
     from .results import Hit, Hits, new_hit
 
@@ -29,4 +30,8 @@ def logged_hits(log: HitLog) -> Hits:
     for row in range(log.count):
         batch.answer(row, log.distances[row], log.points.at(row), log.normals.at(row))
         batch.handles[row] = log.proxies[row].handle
+        batch.note_material(
+            row,
+            material_at(log.proxies[row], log.indices.values[row], log.points.at(row), log.normals.at(row)),
+        )
     return Hits(batch)

@@ -152,7 +152,7 @@ class ArcQuery:
 
     @cython.cfunc
     def cast(self, start: float, rate: Vec, curve: Vec, limit: float) -> float:
-        """How long the shot can follow an arc, at most `limit`. It is 0 if it touches what is not gathered."""
+        """How long the shot can follow an arc, at most `limit`. It is 0 at a touch not yet gathered."""
         for index in range(self.count):
             touch = self.touches[index]
             touch.free_time = self.time_to_plane(touch, rate, curve, limit)
