@@ -74,7 +74,7 @@ class SwarmRows:
         self.lives = resized(other.lives, room)
         self.resting = resized(other.resting, room)
         self.shooters = other.shooters[:]
-        self.clear = new_buffer(room, "d")
+        self.clear = resized(other.clear, room)
 
     @cython.cfunc
     def add(self, positions: VecArray, velocities: VecArray, life: float, shooter: Shooter) -> None:
