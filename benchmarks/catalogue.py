@@ -3,6 +3,7 @@
 from . import (
     bodies,
     characters,
+    combat,
     drawing,
     dropin,
     frames,
@@ -15,6 +16,7 @@ from . import (
     startup,
     surfaces,
     sweeps,
+    ticks,
 )
 from .harness import Row, Sizer
 
@@ -26,8 +28,10 @@ FAMILIES = (
     projectiles,
     characters,
     snapshots,
+    ticks,
     pairs,
     queries,
+    combat,
     dropin,
     startup,
     levels,

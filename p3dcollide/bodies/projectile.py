@@ -116,16 +116,12 @@ class ProjectileSwarm(engine.SwarmBase, ShotOptions):
     def draw(self, model: Path) -> Path:
         """Draws a copy of the model at each shot, in one draw call, and gives the node that does so."""
         drawing = SwarmDrawing(engine.read_path(model, "model"))
-        self._draw_by(self._redraw)
+        self._draw_by(drawing.update)
         self._remove_drawing()
         self._drawing = drawing
         drawing.path.reparent_to(self._root)
-        self._redraw()
+        drawing.update(self.positions)
         return NodePath(drawing.path)
-
-    def _redraw(self) -> None:
-        if self._drawing is not None:
-            self._drawing.update(self.positions)
 
     def _remove_drawing(self) -> None:
         if self._drawing is not None:

@@ -5,11 +5,13 @@ from .api.block_base import BlockBase
 from .api.body_base import BodyBase
 from .api.character_base import CharacterBase
 from .api.debug_draw import DebugDraw, Outline
-from .api.layers import layers_meet, make_layers, plain_layers, read_layers
+from .api.layers import all_but, layers_meet, make_layers, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
 from .api.projectile_base import ProjectileBase, SwarmBase
 from .api.pushable_base import CrateBase
 from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
+from .api.solid_export import SolidWatch, solids_of
+from .api.tick_hooks import TickHooks
 from .api.world_base import WorldBase
 from .collision.settings import DEFAULT_ARC, ColliderSettings
 from .dropin.from_collider import FromCollider
@@ -64,10 +66,13 @@ __all__ = [
     "Shape",
     "Snapshot",
     "SolidShape",
+    "SolidWatch",
     "SwarmBase",
+    "TickHooks",
     "TileMap",
     "VolumeTests",
     "WorldBase",
+    "all_but",
     "axes_around",
     "box_shape",
     "capsule_shape",
@@ -101,6 +106,7 @@ __all__ = [
     "read_triple",
     "rect_shape",
     "release_collider",
+    "solids_of",
     "sphere_pairs",
     "sphere_shape",
     "tidy_with_garbage",

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import CardMaker, NodePath, Texture, load_prc_file_data
+from panda3d.core import CardMaker, ClockObject, NodePath, Texture, load_prc_file_data
 
 from p3dcollide import CollisionWorld, ProjectileSwarm
 
@@ -49,6 +49,15 @@ world.step(1)
 assert red_places() == [(-3, 2), (0, 7), (5, -4)]
 world.restore(state)
 assert red_places() == [(-5, 2), (3, -4)]
+clock = ClockObject.get_global_clock()
+clock.mode = ClockObject.M_non_real_time
+clock.dt = 0.25
+clock.tick()
+swarm.velocities = (4, 0, 0)
+world.start(fixed_dt=0.5, interpolate=True)
+for _ in range(3):
+    base.taskMgr.step()
+assert world.alpha == 0.5 and red_places() == [(-4, 2), (4, -4)]
 swarm.destroy()
 assert red_places() == []
 print("drawn")

@@ -200,6 +200,30 @@ def test_points_fly_in_a_top_down_world():
     assert swarm.positions[0] == approx((0, 1, 0), abs=1e-3)
 
 
+def test_it_is_drawn_evenly_between_ticks_and_on_its_floor(place, frame):
+    deck = place.box((2, 2, 1), (0, 0, 0))
+    bullet = place.shoot((0, 9, 0), (6, 0, 0), gravity_scale=0)
+    riders = [place.shoot((0, 0, 0.6), (0, 0, 0), bounce=bounce) for bounce in (None, 0)]
+    place.run(0.1)
+    place.world.start(fixed_dt=1 / 60, interpolate=True)
+    drawn = []
+    for count in range(1, 40):
+        deck.set_x(count / 50)
+        frame(1 / 144)
+        drawn.append(bullet.node.get_x())
+        assert [rider.node.get_x() for rider in riders] == approx([count / 50] * 2, abs=1e-4)
+    place.world.stop()
+    assert np.diff(drawn[3:]) == approx(6 / 144, abs=1e-4)
+
+
+def test_it_goes_through_what_is_excluded(place):
+    wall = place.box((1, 9, 9), (3, 0, 0))
+    bullet = place.shoot((0, 0, 0), (6, 0, 0), gravity_scale=0)
+    place.world.exclude(bullet.node, wall)
+    place.run(1)
+    assert bullet.position[0] == approx(6)
+
+
 def test_hits_have_materials(place):
     place.floor(material="sand")
     found = []

@@ -21,6 +21,7 @@ if not cython.compiled:
     from ..motion.character.momentum import has_inertia
     from ..motion.character.turning import room_to_turn
     from ..motion.defaults import DEFAULT_SKIN, DEFAULT_SNAP, DEFAULT_STEP_HEIGHT, height_factor
+    from ..scene.interpolator import show_turn_at_once
     from ..scene.links import link_of
     from ..scene.panda_buffer import as_vector
     from ..scene.paths import composed_transform, transform_within
@@ -174,10 +175,12 @@ class CharacterBase(PushableBase):
             angle = -angle
         turn = LQuaternionf()
         turn.set_from_axis_angle_rad(angle % (2.0 * pi), as_vector(axis))
+        self._world.interpolator.withdraw(self._tracked.key)
         quat = path.get_quat() * turn
         quat.normalize()
         path.set_quat(quat)
         self._world.graph.locate(path)
+        self._world.interpolator.draw(self._tracked)
 
     @cython.final
     @cython.cfunc
@@ -201,7 +204,10 @@ class CharacterBase(PushableBase):
             now = reject(transform_vector(composed_transform(last.handle, root), state.floor_heading), up)
             angle = atan2(dot(cross(was, now), up), dot(was, now))
             if fabs(angle) > SINGLE_NOISE:
+                before = self._tracked.path.get_quat()
                 self.turn(degrees(angle))
+                if last.mover is None:
+                    show_turn_at_once(self._tracked, before)
             elif last is state.floor:
                 state.heading_floor = last  # so that a slow turn adds up
                 return
@@ -282,6 +288,8 @@ class CharacterBase(PushableBase):
             world.filter.reset(probe.settings.mask, False)
             world.filter.skipped_mover = self._body
             world.filter.with_one_way = False
+            place = link.path if self._tracked.path.is_ancestor_of(link.path) else self._tracked.path
+            world.filter.exclusions = world.registry.proxies.exclusions.above(place)
             query.candidates.near(probe.aabb)
             while query.next_overlap(world.filter, probe):
                 best = query.narrow_phase.best

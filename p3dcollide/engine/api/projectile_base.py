@@ -10,14 +10,14 @@ from p3dcollide.engine.hints import Nodes, Vector
 if not cython.compiled:
     from typing import TYPE_CHECKING, Any, Optional
 
-    from ..aliases import Flag, Int
+    from ..aliases import Flag
     from ..collision.proxy import Proxy
     from ..math.buffers import VecArray
     from ..math.tolerances import INF
     from ..motion.part_geometry import thickness_of
     from ..motion.projectiles.projectile import ProjectileBody
     from ..motion.projectiles.shot import NO_SHOOTER, Shooter, ShotRules, shot_skin
-    from ..motion.projectiles.swarm import Swarm, SwarmRows
+    from ..motion.projectiles.swarm import Swarm, SwarmRows, live_rows
     from ..scene.panda_buffer import as_vector
     from ..scene.tracked_node import TrackedNode
     from .arguments import check_bulk, common_length, read_flat, read_number, read_rows, repeated
@@ -278,8 +278,3 @@ class SwarmBase:
         if len(rows) not in (1, len(array)):
             raise ValueError(f"{name} must have one row or {len(array)}, but has {len(rows)}")
         array[:] = rows
-
-
-@cython.cfunc
-def live_rows(array: VecArray, count: Int) -> Any:
-    return np.asarray(array.values)[: 3 * count].reshape(-1, 3)

@@ -17,7 +17,10 @@ if not cython.compiled:
     from .body_sync import BodySync
     from .graph_sync import GraphSync
     from .history import SavedNode, SavedProxy
+    from .limits import MOST_LEVELS
     from .links import SceneProxy
+    from .parked import SavedParked, restore_parked
+    from .paths import set_parent
     from .proxy_registry import ProxyRegistry
     from .registry import Registry
     from .switches import Switching
@@ -34,6 +37,7 @@ class SavedBody:
     anchor: NodeAnchor
     origin: Vec
     is_running: Flag
+    tick_motion: Any
 
     def __init__(self, tracked: TrackedBody) -> None:
         self.values = tracked.body.save()
@@ -41,6 +45,7 @@ class SavedBody:
         self.anchor.copy_from(tracked.anchor)
         self.origin = tracked.body.origin
         self.is_running = tracked.body.is_running
+        self.tick_motion = tracked.tick_motion
 
 
 @cython.final
@@ -53,9 +58,12 @@ class Snapshot:
     _log: UndoLog  # fills with old nodes, proxies and pairs as those change
     _bodies: dict[TrackedBody, SavedBody]
     _absent: list[Any]  # by weak reference, or a series of snapshots would keep a removed body for ever
+    _parked: list[SavedParked]
     _body_serial: Int
     _gravity: float
     _ballistics: Any
+    _clock: Any
+    _exclusions: set[Any]
     # Work that the next step, or the rest of this one, has yet to do.
     _starts: dict[Any, Any]
     _switchings: dict[Any, Switching]
@@ -92,9 +100,11 @@ def take_snapshot(registry: Registry, unsent: list[ContactPair]) -> Snapshot:
             registry.history.save_proxy(proxy)
     snapshot._bodies = {tracked: SavedBody(tracked) for tracked in registry.bodies.bodies.values()}
     snapshot._absent = [(ref(absent), SavedBody(absent)) for absent in list(registry.bodies.absent.values())]
+    snapshot._parked = registry.parked.save(registry.graph) if registry.parked.colliders else []
     snapshot._body_serial = registry.bodies.serial
     snapshot._gravity = simulation.context.gravity
     snapshot._ballistics = simulation.ballistics.save()
+    snapshot._exclusions = proxies.exclusions.save()
     snapshot._starts = proxies.starts.copy()
     snapshot._switchings = proxies.log.entries.copy()
     snapshot._unpaired = proxies.broad_phase.unpaired[:]
@@ -124,11 +134,17 @@ def restore_snapshot(registry: Registry, snapshot: Snapshot) -> None:
         pair_cache.discard(pair)
         pair.a_entered = pair.b_entered = False
     restore_bodies(registry.bodies, snapshot)
+    if snapshot._parked:
+        parked_nodes: dict[Any, SavedNode] = {}
+        for parked in snapshot._parked:
+            restore_parked(parked, registry.graph.root, parked_nodes)
+        nodes.extend(parked_nodes.values())
     restore_nodes(registry.graph, nodes)
     for saved in proxies:
         if saved.proxy.link.record is saved.record and saved.record.settings is not saved.settings:
             saved.record.revert(saved.settings)
     registry.graph.sync()
+    registry.proxies.exclusions.load(registry.graph, snapshot._exclusions)
     restore_proxies(registry.proxies, snapshot, proxies)
     for pair in pairs:
         pair_cache.insert(pair.copy())
@@ -157,6 +173,7 @@ def restore_bodies(bodies: BodySync, snapshot: Snapshot) -> None:
         bodies.simulation.set_running(tracked.body, saved.is_running)
         tracked.body.load(saved.values)
         tracked.anchor.copy_from(saved.anchor)
+        tracked.tick_motion = saved.tick_motion
         if not vec_equal(saved.origin, tracked.body.origin):
             tracked.body.place_proxies(saved.origin)
         bodies.staged[tracked] = None
@@ -173,21 +190,41 @@ def saved_depth_of(saved: SavedNode) -> int:
 @cython.cfunc
 def restore_nodes(graph: GraphSync, nodes: list[SavedNode]) -> None:
     nodes.sort(key=saved_depth_of)
+    orphans: list[SavedNode] = []
     for saved in nodes:
         path = saved.path
         tracked: Optional[TrackedNode] = graph.nodes_by_key.get(saved.key)
-        if tracked is None:
-            if path.has_parent() and path_parent(path) != saved.parent_path:
+        if path.has_parent() and path_parent(path) != saved.parent_path:
+            if not graph.root.is_ancestor_of(path):
                 continue  # it has a place in another scene
-        elif tracked.parent is not None and tracked.parent.path != saved.parent_path:
             if not graph.root.is_ancestor_of(saved.parent_path) or path.is_ancestor_of(saved.parent_path):
+                orphans.append(saved)
                 continue
-            path.reparent_to(saved.parent_path)
-        elif tracked.is_polled and tracked.node.has_effect(JOINT_EFFECT):
+            set_parent(path, saved.parent_path)
+        elif tracked is not None and tracked.is_polled and tracked.node.has_effect(JOINT_EFFECT):
             continue  # its animation sets it
         path.set_transform(saved.transform_state)
         if tracked is not None:
             tracked.force()
+    if orphans:
+        by_key: dict[Any, SavedNode] = {}
+        for saved in nodes:
+            by_key[saved.key] = saved
+        place_orphans(graph.root, orphans, by_key)
+
+
+@cython.cfunc
+def place_orphans(root: Any, orphans: list[SavedNode], by_key: dict[Any, SavedNode]) -> None:
+    """A node that cannot go back to its parent keeps its new one, and gets back its place in the world."""
+    for saved in orphans:
+        state, above = saved.transform_state, saved.parent_path
+        for _ in range(MOST_LEVELS):
+            if above == root or above.is_empty():
+                break
+            old: Optional[SavedNode] = by_key.get(above.get_key())
+            state = (above.get_transform() if old is None else old.transform_state).compose(state)
+            above = path_parent(above) if old is None else old.parent_path
+        saved.path.set_transform(root, state)
 
 
 @cython.cfunc

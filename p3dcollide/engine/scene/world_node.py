@@ -10,6 +10,7 @@ if not cython.compiled:
     from ..math.vec import ZERO, neg
     from ..motion.body import Body
     from .links import SceneProxy
+    from .switches import is_in_world, walked_transform
     from .tracked_node import TrackedNode
 
 
@@ -51,6 +52,8 @@ class TrackedBody:
     is_present: Flag
     is_placed: Flag  # user code has set the node's position or parent
     composed: Vec
+    tick_start: Any  # for the interpolator
+    tick_motion: Any
     __weakref__: object
 
     def __init__(self, body: Body, handle: Any, path: Any) -> None:
@@ -59,10 +62,15 @@ class TrackedBody:
         self.path = path
         self.key = path.get_key()
         self.callbacks = ()
+        self.tick_start = self.tick_motion = None
         self.anchor = NodeAnchor()
         self.is_destroyed = self.is_present = self.is_placed = False
         self.composed = ZERO
         body.owner = self
+
+    def origin_within(self, root: Any) -> Any:
+        """Where its node is now; None if that is not in the world."""
+        return walked_transform(self.path, root)[3] if is_in_world(self.path, root) else None
 
 
 @cython.final

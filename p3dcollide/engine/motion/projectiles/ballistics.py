@@ -101,10 +101,10 @@ class Ballistics:
         solver.duration = context.dt * ticks
         for other in others:
             for proxy in other.proxies:
-                obstacles.add(proxy, solver.duration, context.span)
+                obstacles.add(proxy, solver.duration, context.span_of(proxy))
         for proxy in user_moved:
             if is_mobile(proxy):
-                obstacles.add(proxy, solver.duration, context.span)
+                obstacles.add(proxy, solver.duration, context.span_of(proxy))
         obstacles.build()
         gravity = scaled(self.broad_phase.axes.up, -context.gravity)
         self.count_calm_steps(obstacles, gravity, user_moved)
@@ -148,10 +148,11 @@ class Ballistics:
                 swarm.load(values)
         self.news[:] = saved[1]
         self.calm_steps = -1
-        self.redraw()
+        self.redraw(0.0)
 
     @cython.cfunc
-    def redraw(self) -> None:
+    def redraw(self, back: float) -> None:
+        """Draws the swarms this fraction of their last moves ago."""
         for swarm in self.swarms:
             if swarm.redraw is not None:
-                swarm.redraw()
+                swarm.redraw(swarm.rows.places(back))

@@ -55,6 +55,7 @@ class FlightSolver:
     log: Optional[HitLog]  # made at the first hit
     is_logged: Flag
     has_touched: Flag
+    is_carried: Flag  # by what user code moves, which is not drawn between ticks
     travelled: float
     # Of the arc in hand.
     acceleration: Vec
@@ -69,7 +70,7 @@ class FlightSolver:
         self.gravity = self.acceleration = self.push = ZERO
         self.duration = self.travelled = self.arc_seconds = 0.0
         self.log = None
-        self.is_logged = self.has_touched = False
+        self.is_logged = self.has_touched = self.is_carried = False
 
     @cython.cfunc
     def begin(self, rules: ShotRules, gravity: Vec, is_logged: Flag) -> None:
@@ -85,7 +86,7 @@ class FlightSolver:
         arcs = self.arcs
         duration = self.duration
         time = self.travelled = 0.0
-        self.has_touched = arcs.has_met_mobile = False
+        self.has_touched = self.is_carried = arcs.has_met_mobile = False
         is_touching = shot.is_resting
         for _ in range(FEWEST_ARCS + int(min(ARCS_A_SECOND * duration, MOST_ARCS))):
             limit = end - time
@@ -349,6 +350,7 @@ class FlightSolver:
         own = scaled(shot.velocity, self.duration)
         floor: Optional[Touch] = self.find_floor() if shot.is_resting else None
         if floor is not None and floor.motion.is_moving:
+            self.is_carried = floor.contact.proxy.mover is None
             foot = floor.contact.point
             carried = scaled(sub(transform_point(floor.motion.over(left), foot), foot), 1.0 / left)
             self.push = mul_add(carried, floor.rate, -floor.motion.per_second * self.duration)

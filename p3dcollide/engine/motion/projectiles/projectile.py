@@ -83,6 +83,7 @@ class ProjectileBody(Body):
         flight = self.flight
         # It flies in the world, wherever its parent has gone.
         self.set_position(sub(state.position, state.ancestor_shift))
+        self.scratch.ridden_to = state.position
         if flight.host is not NO_PROXY:
             if self.follow_host(solver.arcs, 0.0):
                 return
@@ -99,6 +100,8 @@ class ProjectileBody(Body):
         shot.trail = self.trail
         hit = solver.fly(1.0)
         self.set_position(add(shot.position, sub(state.position, shot.origin)))
+        if solver.is_carried:
+            self.scratch.ridden_to = state.position
         flight.velocity = shot.velocity
         flight.is_resting = shot.is_resting or (is_zero(shot.velocity) and is_zero(solver.gravity))
         if hit is not None:
@@ -125,4 +128,6 @@ class ProjectileBody(Body):
         if motion.is_moving:
             self.translate(sub(end, point))
             self.trail.mark()
+            if host.mover is None:
+                self.scratch.ridden_to = add(self.scratch.ridden_to, sub(end, point))
         return True

@@ -39,7 +39,7 @@ LONGEST_FORECAST = cython.declare(Int, 64)
 @cython.final
 @cython.cclass
 class SwarmRows:
-    """The live shots of a swarm, by rising id. All but `clear` is state."""
+    """The live shots of a swarm, by rising id. `clear` is a cache."""
 
     count: Int
     next_id: Int
@@ -49,6 +49,7 @@ class SwarmRows:
     # The same two as the last step left them, which shows what the game has edited since.
     last_positions: VecArray
     last_velocities: VecArray
+    moves: VecArray  # each one's own in the last tick, for drawing between ticks
     lives: Floats  # the seconds that each has left
     resting: Ints
     shooters: list[Shooter]
@@ -59,7 +60,9 @@ class SwarmRows:
         self.ids = new_buffer(0, "q")
         self.lives = self.clear = new_buffer(0, "d")
         self.resting = new_buffer(0, "i")
-        self.positions = self.velocities = self.last_positions = self.last_velocities = VecArray()
+        self.positions = self.velocities = self.last_positions = self.last_velocities = self.moves = (
+            VecArray()
+        )
         self.shooters = []
 
     @cython.cfunc
@@ -71,6 +74,7 @@ class SwarmRows:
         self.velocities = resized_rows(other.velocities, room)
         self.last_positions = resized_rows(other.last_positions, room)
         self.last_velocities = resized_rows(other.last_velocities, room)
+        self.moves = resized_rows(other.moves, room)
         self.lives = resized(other.lives, room)
         self.resting = resized(other.resting, room)
         self.shooters = other.shooters[:]
@@ -84,6 +88,7 @@ class SwarmRows:
             row = self.count + index
             self.ids[row] = self.next_id + index
             self.put(row, positions.at(index), velocities.at(index))
+            self.moves.put(row, ZERO)
             self.lives[row] = life
             self.resting[row] = 0
             self.clear[row] = 0.0
@@ -101,6 +106,11 @@ class SwarmRows:
         return self.last_velocities.put(row, velocity)
 
     @cython.cfunc
+    def places(self, back: float) -> Any:
+        places = live_rows(self.positions, self.count)
+        return places if back == 0.0 else places - back * live_rows(self.moves, self.count)
+
+    @cython.cfunc
     def drop_dead(self) -> None:
         """Closes up the rows whose lives are over."""
         kept: Int = 0
@@ -113,6 +123,7 @@ class SwarmRows:
                 self.velocities.put(kept, self.velocities.at(row))
                 self.last_positions.put(kept, self.last_positions.at(row))
                 self.last_velocities.put(kept, self.last_velocities.at(row))
+                self.moves.put(kept, self.moves.at(row))
                 self.lives[kept] = self.lives[row]
                 self.resting[kept] = self.resting[row]
                 self.clear[kept] = self.clear[row]
@@ -142,6 +153,11 @@ def resized_rows(array: VecArray, room: Int) -> VecArray:
     return VecArray(np.asarray(resized(array.values, 3 * room)), True)
 
 
+@cython.cfunc
+def live_rows(array: VecArray, count: Int) -> Any:
+    return np.asarray(array.values)[: 3 * count].reshape(-1, 3)
+
+
 @cython.final
 @cython.cclass
 class Swarm:
@@ -155,7 +171,7 @@ class Swarm:
     is_open: Flag
     handle: Any
     callbacks: Any
-    redraw: Any  # called when a step or a restore has changed the rows, or None
+    redraw: Any  # takes the places to draw, or is None
 
     def __init__(self, radius: float, mask: Layers, rules: ShotRules, lifetime: float) -> None:
         self.rules = rules
@@ -223,6 +239,8 @@ class Swarm:
             elif not rows.resting[row]:
                 rows.put(row, clamp_to_range(end), clamp_to_range(mul_add(velocity, gravity, duration)))
                 rows.clear[row] -= duration
+                if duration > 0.0:
+                    rows.moves.put(row, sub(end, position))
             # Rounding must not give a shot one step more than its lifetime.
             rows.lives[row] -= duration
             if rows.lives[row] <= SINGLE_NOISE * duration:
@@ -266,5 +284,7 @@ class Swarm:
         else:
             clear = 0.0
         rows.clear[row] = clear
+        if duration > 0.0:
+            rows.moves.put(row, ZERO if solver.is_carried else sub(shot.position, position))
         rows.resting[row] = shot.is_resting
         rows.put(row, shot.position, shot.velocity)
