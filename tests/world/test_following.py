@@ -1,5 +1,6 @@
 """The world keeps up with whatever is done to the scene graph."""
 
+import gc
 import warnings
 
 import numpy as np
@@ -122,6 +123,22 @@ def test_a_late_effect_counts_at_once_in_a_big_still_scene(render, world, effect
         world.step(DT)
     place = mounts[70].get_net_transform().get_mat().xform_point((2, 0, 0))
     assert (place - (0, 2, 70)).length() > 1 and is_at(world, colliders[70], place)
+
+
+def test_an_effect_that_the_collector_frees_hides_no_new_one(render, world):
+    ship = render.attach_new_node("ship")
+    ship.set_h(90)
+    mount = ship.attach_new_node("mount")
+    collider = dot(mount, center=(2, 0, 0))
+    garbage = [NodePath("garbage")]
+    garbage[0].set_billboard_axis(7)
+    garbage.append(garbage)
+    gc.collect()
+    world.step(DT)
+    del garbage
+    gc.collect()
+    mount.set_compass(render)
+    assert is_at(world, collider, (2, 0, 0))
 
 
 def test_an_effect_that_no_count_shows_is_still_found(render, world):

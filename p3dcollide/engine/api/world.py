@@ -102,6 +102,7 @@ class World:
             raise RuntimeError(
                 "step() cannot be called while a step is running, as from one of its callbacks"
             )
+        self.simulation.ballistics.check()
 
     @cython.cfunc
     def step(self, dt: float, ticks: Int, span: float) -> None:
@@ -132,6 +133,8 @@ class World:
             self.is_stepping = False
             self.simulation.context.frame_moved = None
             self.registry.proxies.log.parting.clear()
+            if not interpolator.is_in_tick:
+                self.simulation.ballistics.redraw(0.0)
             profiler.stop(self.broad_phase.count(), self.body_count(), len(self.pair_cache.pairs))
             if not self.is_open:
                 self.close()
@@ -173,7 +176,11 @@ class World:
 
     @cython.cfunc
     def body_count(self) -> Int:
-        return len(self.simulation.pushables) + len(self.simulation.blocks)
+        return (
+            len(self.simulation.pushables)
+            + len(self.simulation.blocks)
+            + len(self.simulation.ballistics.bodies)
+        )
 
     @cython.cfunc
     def check_snapshot(self, state: Any) -> Snapshot:

@@ -21,6 +21,7 @@ if not cython.compiled:
     from .character.character_solver import CharacterSolver
     from .character.conveyors import run_conveyors
     from .character.momentum import note_real_velocity
+    from .projectiles.ballistics import Ballistics
     from .user_moves import is_floor_put
 
 
@@ -37,6 +38,7 @@ class Simulation:
     blocks: list[Block]
     character_solver: CharacterSolver
     block_solver: BlockSolver
+    ballistics: Ballistics
     order: list[Body]
     ordering: Int
 
@@ -47,12 +49,14 @@ class Simulation:
         self.moved = []
         self.pushables = []
         self.blocks = []
+        self.ballistics = Ballistics(broad_phase)
         self.order = []
         self.drop_cache()
 
     @cython.cfunc
     def drop_cache(self) -> None:
         self.ordering = 0
+        self.ballistics.drop_cache()
         self.character_solver = CharacterSolver(self.broad_phase, self.context, self.events)
         self.block_solver = BlockSolver(self.character_solver.depenetrator)
 
@@ -64,6 +68,8 @@ class Simulation:
         body.moved = self.moved
         body.context = self.context
         members: list[Any] = self.pushables if body.is_pushable else self.blocks
+        if body.is_projectile:
+            members = self.ballistics.bodies
         if is_running:
             body.drop_cache()
             insort(members, body, key=body_serial_of)
@@ -77,6 +83,7 @@ class Simulation:
         pushable: Pushable
         self.context.dt = dt if dt >= SHORTEST_STEP else 0.0
         self.context.span = span if span >= SHORTEST_STEP else 0.0
+        flight_solver = self.ballistics.prepare(self.blocks)
         for body in self.pushables:
             self.prepare(body)
         for tick in range(ticks):
@@ -96,6 +103,10 @@ class Simulation:
             for rider in self.order:
                 solver.slide_solver.follow_floor_body(rider)
                 note_real_velocity(rider, self.context.dt)
+        if flight_solver is not None:
+            self.ballistics.step(
+                flight_solver, self.context, ticks, [*self.pushables, *self.blocks], user_moved
+            )
         for body in self.pushables:
             if body.settings.turns_with_floor:
                 self.events.append(new_event(TURN_DUE, body, ContactPoint(), 0.0))
@@ -160,6 +171,9 @@ class Simulation:
             finish_body(block)
             if block.cache.found_at < self.broad_phase.invalidated_at:
                 block.cache.clear()  # a still block would keep what it touched, removed or not
+        for projectile in self.ballistics.bodies:
+            finish_body(projectile)
+            projectile.cache.clear()
         self.context.span = 0.0
         self.order.clear()
         self.character_solver.ground.release()
