@@ -7,6 +7,7 @@ from .api.character_base import CharacterBase
 from .api.debug_draw import DebugDraw, Outline
 from .api.layers import all_but, layers_meet, make_layers, plain_layers, read_layers
 from .api.pairwise import axes_around, center_of, contact_between, gap_between, nearest_point, sphere_pairs
+from .api.projectile_base import ProjectileBase, SwarmBase
 from .api.pushable_base import CrateBase
 from .api.results import Blocked, Contact, Hit, Hits, contacts_of, is_touching
 from .api.solid_export import SolidWatch, solids_of
@@ -61,10 +62,12 @@ __all__ = [
     "LineTests",
     "Mesh",
     "Outline",
+    "ProjectileBase",
     "Shape",
     "Snapshot",
     "SolidShape",
     "SolidWatch",
+    "SwarmBase",
     "TickHooks",
     "TileMap",
     "VolumeTests",

@@ -28,6 +28,7 @@ class TickHooks:
         with self.world.lock:
             self.world.interpolator.forget_motion()
             self.world.interpolator.is_on = is_on
+            self.world.simulation.ballistics.redraw(0.0)
 
     def __enter__(self) -> None:
         self.world.lock.enter()
@@ -73,3 +74,4 @@ class TickHooks:
         with world.lock:
             if world.is_open and world.interpolator.is_on:
                 world.interpolator.draw_all(alpha)
+                world.simulation.ballistics.redraw(1.0 - alpha)

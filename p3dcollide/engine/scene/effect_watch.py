@@ -16,12 +16,38 @@ count_plain_nodes = cython.declare(object, RenderEffects.make_empty().get_ref_co
 
 @cython.final
 @cython.cclass
+class FreedEffects:
+    """Counts the collections of garbage that freed a set of effects, since that could hide a new one."""
+
+    collections: Int
+    set_count: Any
+
+    def __init__(self) -> None:
+        self.collections = 0
+        self.set_count = count_effect_sets()
+
+    @cython.cfunc
+    def begin(self) -> None:
+        self.set_count = count_effect_sets()
+
+    @cython.cfunc
+    def end(self) -> None:
+        if count_effect_sets() != self.set_count:
+            self.collections += 1
+
+
+FREED_EFFECTS = cython.declare(FreedEffects, FreedEffects())
+
+
+@cython.final
+@cython.cclass
 class EffectWatch:
     """Panda3D shares equal sets of effects: a new set adds to their number, an old one gains a reference."""
 
     sets: dict[Any, Any]  # by address, each set of the polled nodes, and how many of them have it
     addresses: dict[TrackedNode, Any]
     set_count: Any
+    collections: Int
     references: Int  # to those sets
     plain_count: Int  # references to the empty set
     departed: Int  # nodes that have left, and whose deletion would explain a fall in that
@@ -30,7 +56,7 @@ class EffectWatch:
         self.sets = {}
         self.addresses = {}
         self.set_count = count_effect_sets()
-        self.references = self.departed = 0
+        self.references = self.departed = self.collections = 0
         self.plain_count = count_plain_nodes()
 
     @cython.cfunc
@@ -54,8 +80,9 @@ class EffectWatch:
     def take_changes(self) -> Flag:
         """Whether an effect may have been set since this was last asked."""
         count = count_effect_sets()
-        is_changed: Flag = count != self.set_count
+        is_changed: Flag = count != self.set_count or self.collections != FREED_EFFECTS.collections
         self.set_count = count
+        self.collections = FREED_EFFECTS.collections
         return (len(self.sets) > 0 and self.take_references()) or is_changed
 
     @cython.cfunc

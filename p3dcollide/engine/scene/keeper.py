@@ -12,6 +12,7 @@ if not cython.compiled:
 
     from ..aliases import Flag, Int
     from ..math.axes import Axes
+    from .effect_watch import FREED_EFFECTS
     from .holders import rough_holder_count
     from .links import ColliderLink, link_of
     from .trial_deletion import TrialDeletion
@@ -132,7 +133,9 @@ class Keeper:
     @cython.inline
     def tidy_if_due(self) -> None:
         if self.weight > BATCH or len(self.loose) > self.retry_at:
+            FREED_EFFECTS.begin()
             self.tidy(False)
+            FREED_EFFECTS.end()
 
     @cython.cfunc
     def tidy(self, is_collecting: Flag) -> None:
@@ -275,6 +278,10 @@ def release_collider(collider: Any) -> None:
 
 
 def tidy_with_garbage(phase: str, info: dict[str, Any]) -> None:
+    if phase == "start":
+        FREED_EFFECTS.begin()
+    else:
+        FREED_EFFECTS.end()
     if phase == "start" and info["generation"] == 2:
         KEEPER.tidy(True)
     elif info["generation"] == 2 and not KEEPER.is_busy:

@@ -15,7 +15,7 @@ if not cython.compiled:
     from ..math.tolerances import SINGLE_NOISE
     from ..math.transform import basis_equal, is_usable, transform_equal, translated
     from ..math.vec import ZERO, neg, norm_l1, sub
-    from ..motion.body import Body
+    from ..motion.body import Body, is_projectile_part
     from .past_bases import PastBasis, record_bases
     from .switches import LastMove, SwitchLog, is_in_world, walked_transform
     from .tracked_node import TrackedNode
@@ -211,6 +211,12 @@ class SceneProxy(Proxy):
             self.log.entries[self] = new
 
     @cython.cfunc
+    def may_have_blocked(self) -> Flag:
+        if self.previous_settings is not None and not self.previous_settings.is_trigger:
+            return True
+        return not (self.settings.is_trigger or is_projectile_part(self))
+
+    @cython.cfunc
     def note_edit(self) -> None:
         self.outline = None
         if self.is_registered and not self.is_edited:
@@ -224,7 +230,7 @@ class SceneProxy(Proxy):
             self.has_previous
             and self.leaf >= 0
             and self.mover is self.previous_mover
-            and not (self.mover is not None and self.mover.is_pushable)
+            and not (self.mover is not None and (self.mover.is_pushable or self.mover.is_projectile))
             and not transform_equal(self.previous, self.node_transform)
         )
 

@@ -61,6 +61,7 @@ class Snapshot:
     _parked: list[SavedParked]
     _body_serial: Int
     _gravity: float
+    _ballistics: Any
     _clock: Any
     _exclusions: set[Any]
     # Work that the next step, or the rest of this one, has yet to do.
@@ -102,6 +103,7 @@ def take_snapshot(registry: Registry, unsent: list[ContactPair]) -> Snapshot:
     snapshot._parked = registry.parked.save(registry.graph) if registry.parked.colliders else []
     snapshot._body_serial = registry.bodies.serial
     snapshot._gravity = simulation.context.gravity
+    snapshot._ballistics = simulation.ballistics.save()
     snapshot._exclusions = proxies.exclusions.save()
     snapshot._starts = proxies.starts.copy()
     snapshot._switchings = proxies.log.entries.copy()
@@ -149,6 +151,7 @@ def restore_snapshot(registry: Registry, snapshot: Snapshot) -> None:
     restore_pending(pair_cache, snapshot)
     simulation = registry.bodies.simulation
     simulation.context.gravity = snapshot._gravity
+    simulation.ballistics.load(snapshot._ballistics)
     simulation.events[:] = snapshot._events
     simulation.broad_phase.invalidate_contacts()
 
