@@ -152,7 +152,7 @@ class MovingBlock(_Block):
 class TurningBlock(_Block):
     """Turns a node about an axis through its origin: a door, a paddle or a drawbridge.
 
-    It goes to and fro between `limits`, or round for ever. It pushes, carries and gives way as a MovingBlock does.
+    It goes to and fro between `limits`, or round for ever. It pushes and carries, and never crushes.
     """
 
     def __init__(
