@@ -15,6 +15,7 @@ if not cython.compiled:
     from ...math.tolerances import (
         ARC_ITERATIONS,
         INF,
+        MOST_ARCS,
         PUSH_ITERATIONS,
         ROUNDING,
         SINGLE_NOISE,
@@ -27,7 +28,6 @@ if not cython.compiled:
     from ..character.depenetrator import Depenetrator
     from ..character.flush_openings import ease_corners
     from ..character.ground_detector import GroundDetector
-    from ..projectiles.flight import MOST_ARCS
     from .arc_touches import ArcTouches
     from .block import CRUSH, WAIT, Block
     from .hinged_block import turning_of

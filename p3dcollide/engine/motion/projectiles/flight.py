@@ -38,7 +38,7 @@ SHORTEST_BEND = cython.declare(cython.double, 5e-4)
 # How many arcs a shot may follow in a step: so many, and so many a second, up to the most.
 FEWEST_ARCS = cython.declare(Int, 256)
 ARCS_A_SECOND = cython.declare(cython.double, 4000.0)
-MOST_ARCS = cython.declare(Int, 40000)
+MOST_FLIGHT_ARCS = cython.declare(Int, 40000)
 
 
 @cython.final
@@ -88,7 +88,7 @@ class FlightSolver:
         time = self.travelled = 0.0
         self.has_touched = self.is_carried = arcs.has_met_mobile = False
         is_touching = shot.is_resting
-        for _ in range(FEWEST_ARCS + int(min(ARCS_A_SECOND * duration, MOST_ARCS))):
+        for _ in range(FEWEST_ARCS + int(min(ARCS_A_SECOND * duration, MOST_FLIGHT_ARCS))):
             limit = end - time
             self.acceleration = self.gravity
             self.push = ZERO
