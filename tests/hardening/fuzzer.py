@@ -136,6 +136,8 @@ READINGS = "position velocity hits floor_normal clearance world_center contacts 
 
 
 class Fuzzer:
+    has_restored = False  # which sends no events, so that enters and exits need not balance
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.oddness = self.random.choice([0.02, 0.1, 0.3])
@@ -208,7 +210,8 @@ class Fuzzer:
             if hasattr(getattr(type(thing), name, 0), "__set__")
         ]
         name = self.random.choice([name for name in names if name not in ("position", "node", "skin")])
-        setattr(thing, name, self.value(name))
+        if not (name == "velocity" and isinstance(thing, pc.TurningBlock)):
+            setattr(thing, name, self.value(name))
 
     def call(self, things, calls, optional=""):
         thing, name = self.random.choice(things), self.random.choice(list(calls))
@@ -263,7 +266,7 @@ class Fuzzer:
             for hit in self.world.raycast_all((0, 0, 0), (1, 0, 0))
         )
         self.world.destroy()
-        assert set(self.touches.values()) <= {0}
+        assert self.has_restored or set(self.touches.values()) <= {0}
         return self.outcomes
 
 

@@ -38,6 +38,10 @@ class MovesFuzzer(Fuzzer):
         swarm.spawn(**self.arguments("positions velocities", "ignore"))
         self.swarm = swarm
 
+    def restore(self):
+        self.world.restore(self.state)
+        self.has_restored = True
+
     def seldom(self):
         world, value = self.world, self.value
         body = self.random.choice(self.bodies or [None])
@@ -57,7 +61,7 @@ class MovesFuzzer(Fuzzer):
                     lambda: self.random.choice([world.exclude, world.include])(value("node"), value("node")),
                     lambda: world.triangles(mask=value("mask")),
                     lambda: isinstance(body, pc.CharacterController) and body.turn(value("degrees")),
-                    lambda: world.restore(self.state),
+                    self.restore,
                     lambda: setattr(self, "state", world.snapshot()),
                 ]
             )()
