@@ -17,6 +17,7 @@ from p3dcollide import (
     CollisionWorld,
     CylinderCollider,
     PlaneCollider,
+    Projectile,
     PushableBody,
     SphereCollider,
     TurningBlock,
@@ -317,6 +318,16 @@ def test_a_rider_can_turn_with_it():
     before = hero.node.get_h()
     stage.step(60)
     assert hero.node.get_h() - before == approx(60, abs=0.01)
+
+
+@pytest.mark.parametrize("rate", [30, 240])
+def test_it_bats_a_projectile_at_twice_its_own_speed(stage, rate):
+    stage.world.gravity = 0
+    arm(stage, (0, 0), 1200, limits=(0, 180), dwell=9)
+    node = SphereCollider(0.05, parent=stage.node((0, 0, 1.5))).get_parent()
+    shot = Projectile(stage.world, node, (0, 0, 0), bounce=1, friction=0)
+    stage.step(rate // 10, 1 / rate)
+    assert shot.velocity.length() == approx(2 * radians(1200) * (1.5**2 - 0.1**2) ** 0.5, rel=0.01)
 
 
 def test_a_removed_block_is_freed():
