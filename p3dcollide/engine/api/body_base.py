@@ -39,8 +39,9 @@ def count_parts(node: WorldNode, is_block: Flag) -> Int:
         if is_block and node.proxy.concave is not None:
             count += 1
         elif not settings.shape.is_convex and not settings.is_trigger:
+            need = "bounded" if is_block else "convex"
             raise ValueError(
-                f"a body's colliders must be {'bounded' if is_block else 'convex'}, but {node.node.name!r} is a {settings.shape.name}"
+                f"a body's colliders must be {need}, but {node.node.name!r} is a {settings.shape.name}"
             )
         count += settings.shape.is_convex
     child: WorldNode
