@@ -1,5 +1,7 @@
 """Turning blocks with projectiles and with characters' options."""
 
+from math import pi
+
 import pytest
 from sized import Scene
 
@@ -17,6 +19,9 @@ def test_a_rider_turns_with_a_turning_block_and_reports_no_speed_of_its_own(rate
         scene.world.step(1 / rate)
         assert frame < 2 or hero.real_velocity.length() < 0.01
     assert hero.node.get_h() == pytest.approx(60, abs=0.01)
+    hero.jump(height=1)
+    scene.world.step(1 / rate)
+    assert hero.carried_velocity.length() == pytest.approx(4 * pi / 3, rel=1e-3)
 
 
 @pytest.mark.parametrize("rate", [30, 144])

@@ -436,6 +436,7 @@ class BlockSolver:
                 if self.turning.carries and body in self.turning.carries:
                     carried = scaled(self.turning.carries[body], time)
                 body.scratch.pushed = add(body.scratch.pushed, sub(offset, carried))
+                body.scratch.ridden = add(body.scratch.ridden, carried)
             body.cache.invalidate()
             if not is_zero(offset):
                 body.translate(offset)

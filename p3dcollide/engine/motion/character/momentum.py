@@ -169,7 +169,3 @@ def note_real_velocity(body: Body, dt: float) -> None:
     if dt > 0.0:
         moved = sub(sub(state.position, scratch.start), add(scratch.corrected, scratch.ridden))
         state.real_velocity = scaled(moved, 1.0 / dt)
-        if state.floor.mover is not None and not state.floor.mover.is_pushable:
-            state.real_velocity = sub(
-                state.real_velocity, sub(state.floor_velocity, scratch.conveyor_velocity)
-            )

@@ -123,4 +123,4 @@ def surface_velocity(proxy: Proxy, point: Vec, axes: Axes, span: float) -> Vec:
     if proxy.is_displaced and span > 0.0:
         velocity = scaled(axes.project(proxy.displacement(point)), 1.0 / span)
     body = body_of(proxy)
-    return velocity if body is None else add(velocity, body.state.last_velocity)
+    return velocity if body is None else add(velocity, body.velocity_at(point))
