@@ -1,7 +1,7 @@
 """The compiled base of CharacterController."""
 
 import builtins
-from math import acos, atan2, cos, degrees, pi, radians
+from math import acos, atan2, cos, degrees, fmod, radians
 
 import cython
 from panda3d.core import LQuaternionf
@@ -154,10 +154,10 @@ class CharacterBase(PushableBase):
             solver = world.simulation.character_solver
             solver.catch_up(self._body)
             self._write()
-            angle = room_to_turn(solver.ground, self._body, self._turning_axis(), wanted * pi / 180.0)
+            angle = room_to_turn(solver.ground, self._body, self._turning_axis(), wanted)
             if angle != 0.0:
                 self._turn_node(angle)
-            return wanted if angle == wanted * pi / 180.0 else angle * 180.0 / pi
+            return angle
 
     @cython.final
     @cython.cfunc
@@ -174,7 +174,7 @@ class CharacterBase(PushableBase):
         if dot(cross(parent[0], parent[1]), parent[2]) < 0.0:
             angle = -angle
         turn = LQuaternionf()
-        turn.set_from_axis_angle_rad(angle % (2.0 * pi), as_vector(axis))
+        turn.set_from_axis_angle(fmod(angle, 360.0), as_vector(axis))
         self._world.interpolator.withdraw(self._tracked.key)
         quat = path.get_quat() * turn
         quat.normalize()

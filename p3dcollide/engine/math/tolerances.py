@@ -54,7 +54,7 @@ PUSH_ITERATIONS = cython.declare(Int, 16)
 # A turning block goes in arcs of no more radians than this. Each earns its group so many rounds, up to a cap.
 WIDEST_ARC = cython.declare(cython.double, 0.1)
 ARC_ITERATIONS = cython.declare(Int, 16)
-MOST_ARCS = cython.declare(Int, 4096)
+MOST_ARCS = cython.declare(Int, 256)
 # The most of a turning block's radius that can count as its hinge.
 HUB_SHARE = cython.declare(cython.double, 0.25)
 # A turning or concave block brushes past what it would overlap by less than this fraction of its skin.

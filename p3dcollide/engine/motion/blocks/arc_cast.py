@@ -6,13 +6,14 @@ if not cython.compiled:
     from typing import Optional
 
     from ...aliases import Transform, Vec
+    from ...math.rotation import turn_about
     from ...math.tolerances import CAST_ITERATIONS, INF, SKIN_NOISE
     from ...math.transform import IDENTITY, transform_vector, transpose_mul
     from ...math.vec import ZERO, add, mul_add, neg, sub
     from ...narrowphase.convex_piece import ConvexPiece
     from ...narrowphase.convex_query import ConvexQuery
     from ..body import Body
-    from .hinged_block import HingedBlock, turn_about, turning_of
+    from .hinged_block import HingedBlock, turning_of
 
 
 @cython.final

@@ -8,11 +8,12 @@ if not cython.compiled:
     from ...aliases import Int, Vec
     from ...collision.proxy import Proxy
     from ...math.buffers import VecArray
+    from ...math.rotation import turn_about
     from ...math.tolerances import INF
     from ...math.transform import transform_vector
     from ...math.vec import ZERO, add, cross, dot, is_zero, length, mul_add, neg, normalize_or, scaled, sub
     from .block import side_of, solid_reach, solid_width
-    from .hinged_block import HingedBlock, turn_about
+    from .hinged_block import HingedBlock
     from .ray_fan import RayFan
 
 

@@ -14,13 +14,14 @@ if not cython.compiled:
     from ...collision.pair_finder import may_pair, skin_against
     from ...collision.proxy import Proxy
     from ...math.aabb import aabb_center, aabb_expanded, aabb_extent, aabb_overlap
+    from ...math.rotation import RADIANS_A_DEGREE
     from ...math.tolerances import INF, SKIN_NOISE
     from ...math.vec import length
     from ...shapes.iterators import PieceIterator
     from ...shapes.placed_shape import NO_SHAPE
     from ..body import body_of
     from .arc_cast import ArcCast
-    from .hinged_block import RADIANS_A_DEGREE, HingedBlock
+    from .hinged_block import HingedBlock
 
 
 @cython.final

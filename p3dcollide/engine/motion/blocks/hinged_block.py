@@ -1,67 +1,19 @@
 """A block that turns about an axis through its origin."""
 
-from math import fmod
-
 import cython
 
 if not cython.compiled:
     from math import fabs, sqrt
     from typing import Any, Optional
 
-    from ...aliases import Flag, Int, Transform, Vec
+    from ...aliases import Flag, Transform, Vec
     from ...collision.broad_phase import BroadPhase
     from ...collision.mover import Mover
+    from ...math.rotation import RADIANS_A_DEGREE, turn_about
     from ...math.tolerances import CACHE_NOISE, HUB_SHARE, INF, TOUCH, WIDEST_ARC
     from ...math.transform import IDENTITY, basis_size, compose, transform_vector, with_origin
-    from ...math.vec import (
-        X_AXIS,
-        Y_AXIS,
-        Z_AXIS,
-        ZERO,
-        cross,
-        dot,
-        mul_add,
-        neg,
-        normalize_or,
-        reject,
-        scaled,
-        splat,
-        sub,
-    )
+    from ...math.vec import ZERO, cross, dot, neg, normalize_or, scaled, splat, sub
     from .block import Block, side_of, solid_reach, solid_width
-
-
-RADIANS_A_DEGREE = cython.declare(cython.double, 0.017453292519943295)
-
-
-@cython.cfunc
-def turn_about(axis: Vec, degrees: float) -> Transform:
-    """By series, so that right angles are exact and every platform gets the same bits."""
-    if fabs(degrees) > 360.0:
-        degrees = fmod(degrees, 360.0)
-    quarters: Int = int(degrees / 90.0 + 8.5)
-    x = (degrees - 90.0 * (quarters - 8)) * RADIANS_A_DEGREE
-    sine = 1.0
-    cosine = 1.0
-    for term in range(16, 0, -2):
-        sine = 1.0 - sine * x * x / (term * (term + 1.0))
-        cosine = 1.0 - cosine * x * x / (term * (term - 1.0))
-    sine *= x
-    for _ in range(quarters % 4):
-        sine, cosine = cosine, -sine
-    return (
-        turned_axis(X_AXIS, axis, sine, cosine),
-        turned_axis(Y_AXIS, axis, sine, cosine),
-        turned_axis(Z_AXIS, axis, sine, cosine),
-        ZERO,
-    )
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def turned_axis(v: Vec, axis: Vec, sine: float, cosine: float) -> Vec:
-    return mul_add(mul_add(v, reject(v, axis), cosine - 1.0), cross(axis, v), sine)
 
 
 @cython.final
