@@ -55,6 +55,7 @@ PUSH_ITERATIONS = cython.declare(Int, 16)
 WIDEST_ARC = cython.declare(cython.double, 0.1)
 ARC_ITERATIONS = cython.declare(Int, 16)
 MOST_ARCS = cython.declare(Int, 256)
+ARC_CASTING = cython.declare(Int, 10000)  # iterations of casts along arcs in that step, for each body
 # The most of a turning block's radius that can count as its hinge.
 HUB_SHARE = cython.declare(cython.double, 0.25)
 # A turning or concave block brushes past what it would overlap by less than this fraction of its skin.

@@ -5,7 +5,7 @@ import cython
 if not cython.compiled:
     from typing import Optional
 
-    from ...aliases import Transform, Vec
+    from ...aliases import Int, Transform, Vec
     from ...math.rotation import turn_about
     from ...math.tolerances import CAST_ITERATIONS, INF, SKIN_NOISE
     from ...math.transform import IDENTITY, transform_vector, transpose_mul
@@ -70,11 +70,13 @@ class ArcCast:
     query: ConvexQuery  # has the normal and the point of the last answer
     a: MovingPiece
     b: MovingPiece
+    iterations: Int  # counts its work, for a caller to bound
 
     def __init__(self, depth_axis: Vec) -> None:
         self.query = ConvexQuery(depth_axis)
         self.a = MovingPiece()
         self.b = MovingPiece()
+        self.iterations = 0
 
     @cython.cfunc
     def release(self) -> None:
@@ -96,6 +98,7 @@ class ArcCast:
         a = self.a
         b = self.b
         for _ in range(4 * CAST_ITERATIONS):
+            self.iterations += 1
             gap = self.gap_at(time, INF)
             normal = self.query.normal
             # The face that parts them may belong to either, and turns with it.

@@ -13,6 +13,7 @@ if not cython.compiled:
     from ...math.aabb import aabb_center, aabb_expanded, aabb_overlap
     from ...math.buffers import VecArray
     from ...math.tolerances import (
+        ARC_CASTING,
         ARC_ITERATIONS,
         INF,
         MOST_ARCS,
@@ -174,8 +175,11 @@ class BlockSolver:
         has_contacts = False
         rounds: Int = PUSH_ITERATIONS * (len(self.members) + 4)
         arcs = 0.0
+        arc = self.piece_sweep.arc
+        arc.iterations = 0
+        most_casting: Int = ARC_CASTING * (len(self.members) + 4)
         # When the rounds run out everything stays where it is, which is always a valid state.
-        while rounds + ARC_ITERATIONS * min(arcs, MOST_ARCS) > 0.0:
+        while rounds + ARC_ITERATIONS * min(arcs, MOST_ARCS) > 0.0 and arc.iterations < most_casting:
             rounds -= 1
             if not has_contacts:
                 for body in self.members:
