@@ -40,6 +40,8 @@ def lines(row: Row, label: str, times: dict[str, float]) -> Iterator[Sequence[st
             result = "" if peer.target is None else verdict(ratio >= peer.target)
             yield *lead, peer.name, duration(times[peer.name]), f"{figure(ratio)}x", target, result
         lead = ("", "")
+    if lead[0]:
+        yield *lead, "", "", "", "", ""
     if limit := row.limit:
         value = limit.measure()
         yield "", figure(value), limit.unit, "", "", f"<= {limit.most:g}", verdict(value <= limit.most)

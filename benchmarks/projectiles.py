@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from panda3d.bullet import BulletRigidBodyNode, BulletSphereShape
-from panda3d.core import BitMask32
+from panda3d.core import BitMask32, load_prc_file_data, unload_prc_file
 
 from p3dcollide import Projectile, ProjectileSwarm, SphereCollider
 
@@ -64,7 +64,12 @@ def bodies(triangles: int, count: int) -> Trial:
 
 
 def bullet(triangles: int, count: int) -> Trial:
+    # Only this filter lets shots pass each other and still meet the level.
+    page = load_prc_file_data("", "bullet-filter-algorithm groups-mask")
     stage, shape = Bullet(terrain(triangles)), BulletSphereShape(RADIUS)
+    unload_prc_file(page)
+    stage.world.set_group_collision_flag(0, 1, True)
+    stage.world.set_group_collision_flag(1, 1, False)
     starts, ways = volley(count)
     paths: list[Any] = []
     for start in points(starts):
@@ -72,7 +77,7 @@ def bullet(triangles: int, count: int) -> Trial:
         node.set_mass(1)
         node.set_ccd_motion_threshold(RADIUS)
         node.set_ccd_swept_sphere_radius(RADIUS / 2)
-        node.set_into_collide_mask(BitMask32.bit(len(paths) % 32))  # so most pass each other
+        node.set_into_collide_mask(BitMask32.bit(1))
         paths.append(stage.add(node, shape, stage.root, start))
 
     def fire() -> None:
@@ -149,7 +154,8 @@ def rows(size: Sizer) -> Iterator[Row]:
                 Peer("Rapier", partial(rapier, *scene), target, compared=False),
             ]
             if count <= 10_000:
-                peers.append(Peer("Bullet", partial(bullet, *scene), target))
+                # Its continuous test holds back a shot that meets another, whatever the filter says.
+                peers.append(Peer("Bullet", partial(bullet, *scene), target, compared=count <= 1_000))
             title = f"A frame of {count:,} bouncing shots {words}"
             yield Row(f"{name}/{count}", title, partial(make, *scene), peers, within(0.02))
     for name in ("spawn", "remove", "snapshot"):

@@ -33,6 +33,8 @@ QUERIES = {
     "line_of_sight": lambda world, **flag: not world.line_of_sight(START, WAY, **flag),
     "pick": lambda world, **flag: world.pick(camera(world), (0, 0), **flag),
     "sweep": lambda world, **flag: world.sweep(probe(-5), (0, 9, 0), **flag),
+    "sweep_all": lambda world, **flag: world.sweep_all(probe(-5), (0, 9, 0), **flag),
+    "overlap_box": lambda world, **flag: world.overlap_box(WAY, (2, 2, 2), **flag),
     "sweep_spheres": lambda world, **flag: world.sweep_spheres([START], 1, (0, 9, 0), **flag).distance[0] < 5,
     "overlap": lambda world, **flag: world.overlap(probe(0), **flag),
     "overlap_sphere": lambda world, **flag: world.overlap_sphere(WAY, 1, **flag),

@@ -179,7 +179,10 @@ class CharacterBase(PushableBase):
         quat = path.get_quat() * turn
         quat.normalize()
         path.set_quat(quat)
-        self._world.graph.locate(path)
+        graph = self._world.graph
+        node = graph.locate(path)
+        if node is not None and self._world.frozen == 0:
+            graph.absorb([node])  # or the next call would look at all its siblings
         self._world.interpolator.draw(self._tracked)
 
     @cython.final
