@@ -250,12 +250,16 @@ def test_another_thread_never_sees_the_past(render, world):
         assert answer.result() == [sphere]
 
 
-def bytes_kept_by(action):
+def bytes_kept_by(action, warm_up=lambda: None):
+    """The warm-up is traced too, or a table that only replaces an older one would count as growth."""
     gc.collect()
     tracemalloc.start()
+    warm_up()
+    gc.collect()
+    before = tracemalloc.get_traced_memory()[0]
     kept = action()
     gc.collect()
-    size = tracemalloc.get_traced_memory()[0]
+    size = tracemalloc.get_traced_memory()[0] - before
     tracemalloc.stop()
     del kept
     return size
@@ -287,8 +291,7 @@ def test_an_old_snapshot_holds_no_more_as_time_goes_on(render, world, hero):
             world.step(DT)
             shot.remove_node()
 
-    play()
-    assert bytes_kept_by(play) < 40_000
+    assert bytes_kept_by(play, warm_up=play) < 40_000
     world.restore(checkpoint)
     assert world.pair_count == 1
 
