@@ -17,7 +17,8 @@ TICKS = 300
 
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
-        metafunc.parametrize("seed", range(60 if os.environ.get("P3DCOLLIDE_THOROUGH") else 6))
+        # In seed 20, a soft character's neighbour moves out of reach within a tick.
+        metafunc.parametrize("seed", range(60) if os.environ.get("P3DCOLLIDE_THOROUGH") else [*range(6), 20])
 
 
 @cache

@@ -9,7 +9,7 @@ if not cython.compiled:
     from ...collision.broad_phase import BroadPhase
     from ...collision.broad_phase_query import BroadPhaseQuery
     from ...collision.proxy import Proxy
-    from ...math.aabb import aabb_expanded, aabb_size
+    from ...math.aabb import aabb_expanded, aabb_overlap, aabb_size
     from ...math.vec import ZERO, add, dot, is_zero, length, mul_add, neg, normalize_or, scaled, sub
     from ..body import Body, pushable_of
     from ..part_geometry import core_offset
@@ -37,12 +37,15 @@ class CrowdSolver:
         total = ZERO
         weight = 1.0
         for part in body.parts:
-            self.candidates.near(aabb_expanded(part.aabb, 0.5 * aabb_size(part.aabb)))
+            aabb = aabb_expanded(part.aabb, 0.5 * aabb_size(part.aabb))
+            self.candidates.near(aabb)
             for proxy in self.candidates.in_order(0.0):
                 other = pushable_of(proxy)
                 if other is None or other is body or not other.settings.is_soft or proxy.settings.is_trigger:
                     continue
-                if proxy.concave is not None or not part.mask_matches(proxy):
+                if proxy.concave is not None or not (
+                    part.mask_matches(proxy) and aabb_overlap(aabb, proxy.aabb)
+                ):
                     continue
                 offset = sub(center_at_start(body, part), center_at_start(other, proxy))
                 up = body.settings.up
