@@ -69,7 +69,7 @@ class CollisionWorld(engine.WorldBase):
         if self._tick_callbacks or self._is_interpolating or self._is_ticking:
             self._tick(dt, 1, dt)
         else:
-            self._step(dt, 1, dt)  # which spares an idle world a fifth of its step
+            self._step(dt, 1, dt)  # one call fewer, which counts in an idle world
         if self._clock.before_restore is not None:
             self._clock.catch_up()
 

@@ -16,7 +16,7 @@ if not cython.compiled:
     from ..collision.proxy import NO_PROXY
     from ..math.tolerances import ANGLE_SLACK, SINGLE_NOISE
     from ..math.transform import compose, inverted, transform_vector
-    from ..math.vec import add, cross, dot, is_zero, mul_add, normalize_or, perpendicular, reject, sub
+    from ..math.vec import cross, dot, is_zero, mul_add, normalize_or, perpendicular, reject
     from ..motion.character.character import Character
     from ..motion.character.momentum import has_inertia
     from ..motion.character.turning import room_to_turn
@@ -99,7 +99,7 @@ class CharacterBase(PushableBase):
     def acceleration(self, value: builtins.float) -> None:
         checked = read_limit(value, "acceleration")
         self._body.edit_settings().acceleration = checked
-        self._end_inertia()
+        self._apply_instant_walk()
 
     @property
     def air_acceleration(self) -> float:
@@ -110,7 +110,7 @@ class CharacterBase(PushableBase):
     def air_acceleration(self, value: builtins.float) -> None:
         checked = read_limit(value, "air_acceleration")
         self._body.edit_settings().air_acceleration = checked
-        self._end_inertia()
+        self._apply_instant_walk()
 
     @property
     def corner_correction(self) -> float:
@@ -224,22 +224,18 @@ class CharacterBase(PushableBase):
 
     @cython.final
     @cython.cfunc
-    def _end_inertia(self) -> None:
-        """With none left, `walk` acts at once, so the last one must now."""
-        body = self._body
-        if not has_inertia(body):
-            body.state.velocity = add(
-                body.state.velocity, body.horizontal(sub(body.state.target_velocity, body.state.velocity))
-            )
+    def _apply_instant_walk(self) -> None:
+        """With no inertia, it has the velocity that `walk` asked for at once."""
+        state = self._body.state
+        up = self._body.settings.up
+        if not has_inertia(self._body):
+            state.velocity = mul_add(state.target_velocity, up, dot(state.velocity, up))
 
     def walk(self, velocity: Vector) -> None:
         """Sets the horizontal velocity that it is to reach, and to keep until the next call."""
         body = self._body
-        up = body.settings.up
-        ahead = body.horizontal(read_flat(velocity, "velocity", self._world.axes.depth))
-        body.state.target_velocity = ahead
-        if not has_inertia(body):
-            body.state.velocity = mul_add(ahead, up, dot(body.state.velocity, up))
+        body.state.target_velocity = body.horizontal(read_flat(velocity, "velocity", self._world.axes.depth))
+        self._apply_instant_walk()
 
     def jump(self, *, height: builtins.float | None = None, speed: builtins.float | None = None) -> None:
         """Jumps to a height, or with an upward speed, whether or not it is on a floor."""

@@ -13,7 +13,7 @@ if not cython.compiled:
     from ..collision.mover import ContactCache, Mover
     from ..collision.proxy import NO_PROXY, Proxy, serial_of
     from ..math.aabb import aabb_center, aabb_size, aabb_union, empty_aabb
-    from ..math.tolerances import FARTHEST, INF
+    from ..math.tolerances import FARTHEST, INF, SINGLE_NOISE
     from ..math.vec import add, clamp_to_range, dot, is_zero, mul_add, neg, norm_l1, reject, sub, vec_equal
     from .body_state import BodyScratch, BodySettings, BodyState, StepContext
     from .part_geometry import scaled_copies
@@ -186,7 +186,7 @@ class Body(Mover):
     def rise_of(self, v: Vec) -> float:
         """The part along `up`, without the rounding that a horizontal vector has if that is slanted."""
         rise = dot(v, self.settings.up)
-        return rise if fabs(rise) > 1e-6 * norm_l1(v) else 0.0
+        return rise if fabs(rise) > SINGLE_NOISE * norm_l1(v) else 0.0
 
     @cython.final
     @cython.cfunc
